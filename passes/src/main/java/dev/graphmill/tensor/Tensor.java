@@ -237,6 +237,9 @@ public final class Tensor {
       DataType part = dtype == DataType.DT_COMPLEX64 ? DataType.DT_FLOAT : DataType.DT_DOUBLE;
       return wrap(part, new long[] {2L * size}, data, offset).allFinite();
     }
+    if (dtype == DataType.DT_FLOAT) {
+      return Double.isFinite(Channels.largestMagnitudes(Kernels.get(), this, 1)[0]);
+    }
     if (DataTypes.isFloating(dtype)) {
       for (int index = 0; index < size; index++) {
         if (!Double.isFinite(getDouble(index))) {
@@ -311,7 +314,7 @@ public final class Tensor {
   /** Samples large tensors, so that hashing a model's weights does not read them all. */
   @Override
   public int hashCode() {
-    int hash = 31 * (31 * dtype.ordinal() + Arrays.hashCode(shape)) + Arrays.deepHashCode(strings);
+    int hash = 31 * (31 * width + Arrays.hashCode(shape)) + Arrays.deepHashCode(strings);
     int step = (size * width / HASHED_BYTES) | 1;
     for (long at = offset; at < end(); at += step) {
       hash = 31 * hash + data[(int) at];
