@@ -1,0 +1,142 @@
+package dev.graphmill.verify;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The parent's end of one {@link ChildMain}. Requests go down its standard input. Replies are
+ * marked lines among whatever else TensorFlow and the JVM print.
+ */
+final class ChildProcess {
+  static final String READY = "\u0001ready";
+  static final String ORIGINAL_RAN = "\u0001original ran";
+  static final String VERDICT = "\u0001verdict ";
+
+  private static final Duration START_LIMIT = Duration.ofMinutes(5);
+
+  /** Native memory is not all given back, so a child retires. */
+  private static final int GRAPHS_PER_CHILD = 500;
+
+  /** A rewritten graph that has not ended after this many times the original's run is stuck. */
+  private static final int STUCK_FACTOR = 10;
+
+  private final Process process;
+  private final BufferedReader replies;
+  private int served;
+  private boolean stopped;
+
+  private ChildProcess(Process process) {
+    this.process = process;
+    this.replies = process.inputReader(StandardCharsets.UTF_8);
+  }
+
+  static ChildProcess start(String classPath) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:+UseSerialGC",
+            "-XX:MaxRAMPercentage=50",
+            "-XX:+SuppressFatalErrorMessage",
+            "-XX:-CreateCoredumpOnCrash",
+            // JavaCPP would otherwise refuse to allocate once the process outgrows its heap.
+            "-Dorg.bytedeco.javacpp.maxBytes=0",
+            "-Dorg.bytedeco.javacpp.maxPhysicalBytes=0",
+            "-cp",
+            classPath,
+            ChildMain.class.getName());
+    builder
+        .redirectErrorStream(true)
+        .environment()
+        .putAll(
+            Map.of(
+                "TF_CPP_MIN_LOG_LEVEL", "3",
+                "TF_ENABLE_ONEDNN_OPTS", "0",
+                "CUDA_VISIBLE_DEVICES", "-1"));
+    ChildProcess child = new ChildProcess(builder.start());
+    child.awaitReady();
+    return child;
+  }
+
+  private void awaitReady() throws IOException {
+    CompletableFuture<Void> alarm = killAfter(START_LIMIT);
+    try {
+      String complaint = "it printed nothing";
+      for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+        if (line.equals(READY)) {
+          return;
+        }
+        complaint = line.isBlank() || line.startsWith("\t") ? complaint : line;
+      }
+      throw new IOException(complaint);
+    } finally {
+      alarm.cancel(false);
+    }
+  }
+
+  boolean isAlive() {
+    return !stopped && process.isAlive();
+  }
+
+  Verdict verify(VerifyRequest request, Duration limit) {
+    long start = System.nanoTime();
+    long originalNanos = -1;
+    CompletableFuture<Void> alarm = killAfter(limit);
+    try {
+      ObjectOutputStream out = new ObjectOutputStream(process.getOutputStream());
+      out.writeObject(request);
+      out.flush();
+      for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+        if (line.equals(ORIGINAL_RAN)) {
+          originalNanos = System.nanoTime() - start;
+        } else if (line.startsWith(VERDICT)) {
+          if (!alarm.cancel(false) || ++served == GRAPHS_PER_CHILD) {
+            stop();
+          }
+          String[] parts = line.substring(VERDICT.length()).split(" ", 2);
+          return new Verdict(Verdict.Outcome.valueOf(parts[0]), parts.length > 1 ? parts[1] : null);
+        }
+      }
+    } catch (IOException childIsGone) {
+      return withoutReply(alarm, originalNanos, limit);
+    }
+    return withoutReply(alarm, originalNanos, limit);
+  }
+
+  private Verdict withoutReply(CompletableFuture<Void> alarm, long originalNanos, Duration limit) {
+    boolean timedOut = !alarm.cancel(false);
+    stop();
+    if (!timedOut) {
+      return originalNanos < 0
+          ? Verdict.notRun("TensorFlow crashed on the original graph")
+          : Verdict.different("TensorFlow crashed on the rewritten graph");
+    }
+    String within = " within " + limit.toMillis() / 1000.0 + " s";
+    return originalNanos >= 0 && originalNanos < limit.toNanos() / STUCK_FACTOR
+        ? Verdict.different("the rewritten graph did not finish" + within)
+        : Verdict.notRun("TensorFlow did not finish" + within);
+  }
+
+  private CompletableFuture<Void> killAfter(Duration limit) {
+    CompletableFuture<Void> alarm =
+        new CompletableFuture<Void>().orTimeout(limit.toNanos(), TimeUnit.NANOSECONDS);
+    alarm.whenComplete(
+        (unused, failure) -> {
+          if (!alarm.isCancelled()) {
+            process.toHandle().destroyForcibly();
+          }
+        });
+    return alarm;
+  }
+
+  private void stop() {
+    stopped = true;
+    process.destroyForcibly();
+  }
+}

@@ -1,0 +1,102 @@
+package dev.graphmill.verify;
+
+import com.google.protobuf.Message;
+import java.io.File;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.GraphDef;
+
+/**
+ * Runs graphs before and after a rewrite in real TensorFlow. The native code lives in child
+ * processes, one per concurrent caller and reused, so that a crash or a hang costs one graph.
+ */
+public final class Verifier {
+  /** The system property that names the folder of TensorFlow's jars. */
+  public static final String TENSORFLOW_DIR = "graphmill.tensorflow.dir";
+
+  public static final Duration DEFAULT_TIME_LIMIT = Duration.ofMinutes(2);
+
+  public static final String NOT_INSTALLED =
+      "TensorFlow for Java is not installed; run `graphmill install-tensorflow`";
+
+  private static final Deque<ChildProcess> IDLE = new ConcurrentLinkedDeque<>();
+
+  private Verifier() {}
+
+  /** Whether TensorFlow's jars are at hand, so that a command can refuse before it starts work. */
+  public static boolean isInstalled() {
+    return classPath() != null;
+  }
+
+  /** Safe to call from many threads. A fault of the child is a verdict, not an exception. */
+  public static Verdict verify(VerifyRequest request, Duration timeLimit) {
+    String classPath = classPath();
+    if (classPath == null) {
+      return Verdict.notRun(NOT_INSTALLED);
+    }
+    ChildProcess child = IDLE.pollFirst();
+    try {
+      if (child == null || !child.isAlive()) {
+        child = ChildProcess.start(classPath);
+      }
+    } catch (IOException e) {
+      return Verdict.notRun("TensorFlow did not start: " + e.getMessage());
+    }
+    Verdict verdict = child.verify(request, timeLimit);
+    if (child.isAlive()) {
+      IDLE.addFirst(child);
+    }
+    return verdict;
+  }
+
+  private static @Nullable String classPath() {
+    String folder = System.getProperty(TENSORFLOW_DIR);
+    if (folder == null) {
+      String current = System.getProperty("java.class.path", "");
+      return Stream.of(current.split(File.pathSeparator)).anyMatch(Verifier::isNativeJar)
+          ? current
+          : null;
+    }
+    try (Stream<Path> files = Files.list(Path.of(folder))) {
+      List<String> jars =
+          files.map(Path::toString).filter(name -> name.endsWith(".jar")).sorted().toList();
+      if (jars.stream().noneMatch(Verifier::isNativeJar)) {
+        return null;
+      }
+      // Our own classes go first: in the packaged jar, the protos use a relocated protobuf.
+      Set<String> entries = new LinkedHashSet<>(ownCode());
+      entries.addAll(jars);
+      return String.join(File.pathSeparator, entries);
+    } catch (IOException missing) {
+      return null;
+    }
+  }
+
+  private static boolean isNativeJar(String path) {
+    return new File(path).getName().matches("tensorflow-core-native-[\\d.]+-[a-z]+-.*\\.jar");
+  }
+
+  private static List<String> ownCode() {
+    List<String> entries = new ArrayList<>();
+    for (Class<?> type : List.of(Verifier.class, GraphDef.class, Message.class)) {
+      try {
+        entries.add(
+            Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString());
+      } catch (URISyntaxException e) {
+        throw new IllegalStateException("Cannot locate the code of " + type, e);
+      }
+    }
+    return entries;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.graphmill.verify;
+
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One graph before and after a rewrite, and how to run it.
+ *
+ * @param metaGraph whether both are {@code MetaGraphDef}s, whose saver, initializer and signatures
+ *     are then run too; otherwise they are {@code GraphDef}s
+ * @param feeds tensors that get seeded values, besides the placeholders that the fetches need
+ * @param fetches tensors to compare; a bare node name stands for all the node's outputs
+ * @param initTargets nodes to run once beforehand
+ * @param tolerance the most that floats may differ, as a share of {@code max(1, max|before|)}
+ * @param folder the local folder that holds the model's {@code variables} and {@code assets}
+ */
+public record VerifyRequest(
+    boolean metaGraph,
+    byte[] before,
+    byte[] after,
+    List<String> feeds,
+    List<String> fetches,
+    List<String> initTargets,
+    double tolerance,
+    @Nullable String folder)
+    implements Serializable {
+
+  public VerifyRequest {
+    feeds = List.copyOf(feeds);
+    fetches = List.copyOf(fetches);
+    initTargets = List.copyOf(initTargets);
+  }
+}
