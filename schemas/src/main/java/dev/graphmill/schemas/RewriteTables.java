@@ -21,7 +21,9 @@ public final class RewriteTables {
           big("nodes_after", "The same after the passes."),
           big("bytes_before", "Size of the graph as a binary GraphDef."),
           big("bytes_after", "The same after the passes."),
-          text("protected_by", "Where the kept names came from: `signature`, `manifest`, `guessed`."),
+          text(
+              "protected_by",
+              "Where the kept names came from: `signature`, `manifest`, `guessed`."),
           text("verified", "`equal`, `different` or `not-run`."),
           text("verify_reason", "Why the graph was not run, or how it differed.").orNull());
 

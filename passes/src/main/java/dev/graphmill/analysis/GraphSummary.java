@@ -1,0 +1,42 @@
+package dev.graphmill.analysis;
+
+import dev.graphmill.format.MetaGraph;
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.graph.GraphCounts;
+import dev.graphmill.schemas.ScanTables;
+import dev.graphmill.schemas.Table;
+import java.util.List;
+
+/** The {@code graphs} table. */
+public final class GraphSummary implements Analysis {
+  @Override
+  public List<Table> tables() {
+    return List.of(ScanTables.GRAPHS);
+  }
+
+  @Override
+  public void run(Subject subject, Rows rows) {
+    ModelFile file = subject.file();
+    MetaGraph meta = subject.model().meta();
+    GraphCounts counts = subject.graph().storedCounts();
+    rows.add(
+        ScanTables.GRAPHS,
+        file.formatName(),
+        file.sha256(),
+        (long) file.stored().length(),
+        subject.source().modifiedMillis(),
+        meta == null ? "" : String.join(",", meta.tags()),
+        meta == null ? null : meta.tensorFlowVersion(),
+        subject.graph().producer(),
+        counts.nodes(),
+        counts.functions(),
+        counts.functionNodes(),
+        counts.dataEdges(),
+        counts.controlEdges(),
+        counts.constBytes(),
+        counts.functionDataEdges(),
+        counts.functionControlEdges(),
+        file.encodingName(),
+        file.isGzip());
+  }
+}

@@ -1,0 +1,67 @@
+package dev.graphmill.analysis;
+
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.format.ModelGraph;
+import dev.graphmill.format.ModelSource;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.Verifier;
+import dev.graphmill.options.Options;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.protect.Protection;
+import dev.graphmill.rewrite.GraphRewriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One graph as analyses and audit rules see it. */
+public final class Subject {
+  private final ModelSource source;
+  private final ModelFile file;
+  private final ModelGraph model;
+  private final Endpoints endpoints;
+  private final Options options;
+  private @Nullable Protection protection;
+
+  public Subject(
+      ModelSource source, ModelFile file, ModelGraph model, Endpoints endpoints, Options options) {
+    this.source = source;
+    this.file = file;
+    this.model = model;
+    this.endpoints = endpoints;
+    this.options = options;
+  }
+
+  public ModelSource source() {
+    return source;
+  }
+
+  public ModelFile file() {
+    return file;
+  }
+
+  public ModelGraph model() {
+    return model;
+  }
+
+  /** Not verified: it may have dangling inputs, cycles or duplicate names. */
+  public Graph graph() {
+    return model.graph();
+  }
+
+  public Options options() {
+    return options;
+  }
+
+  public Protection protection() {
+    if (protection == null) {
+      protection = new Protection(model, endpoints, List.of());
+    }
+    return protection;
+  }
+
+  /** A verified copy of the graph, for an analysis that needs to run passes. */
+  public GraphRewriter editableCopy() {
+    ModelGraph copy = model.original();
+    Verifier.verify(copy.graph());
+    return new GraphRewriter(copy, endpoints, List.of(), source.folder(), options);
+  }
+}

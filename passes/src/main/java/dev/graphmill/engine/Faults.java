@@ -1,0 +1,35 @@
+package dev.graphmill.engine;
+
+import dev.graphmill.limits.Limits;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.wire.WireException;
+import java.io.UncheckedIOException;
+
+/** Turns whatever one graph makes the core throw into an error with a code. */
+final class Faults {
+  private Faults() {}
+
+  /** Rethrows storage faults, which say nothing about the model and may pass. */
+  static GraphException of(Throwable thrown) {
+    if (thrown instanceof UncheckedIOException storage) {
+      throw storage;
+    }
+    if (thrown instanceof GraphException known) {
+      return known;
+    }
+    if (thrown instanceof OutOfMemoryError) {
+      return new GraphException(
+          ErrorCode.LIMIT_EXCEEDED, "The graph is past the limit of this JVM's memory", thrown);
+    }
+    if (thrown instanceof StackOverflowError
+        || String.valueOf(thrown.getMessage()).contains("levels of nesting")) {
+      return Limits.tooDeep();
+    }
+    if (thrown instanceof WireException) {
+      return new GraphException(
+          ErrorCode.CORRUPT, "The file is damaged: " + thrown.getMessage(), thrown);
+    }
+    return new GraphException(ErrorCode.INTERNAL, thrown.toString(), thrown);
+  }
+}

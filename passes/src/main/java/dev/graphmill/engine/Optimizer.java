@@ -1,0 +1,112 @@
+package dev.graphmill.engine;
+
+import dev.graphmill.analysis.Rows;
+import dev.graphmill.engine.Rewrite.Status;
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.format.ModelFolder;
+import dev.graphmill.format.ModelGraph;
+import dev.graphmill.format.ModelSource;
+import dev.graphmill.format.OutputForm;
+import dev.graphmill.graph.Verifier;
+import dev.graphmill.options.Options;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.protect.Protection;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.PassManager;
+import dev.graphmill.rewrite.Stage;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.wire.Span;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the passes over a file's graphs. Whatever goes wrong with one, its original is kept. */
+final class Optimizer {
+  private final PassManager manager;
+  private final Options options;
+  private final List<Pattern> keep;
+
+  Optimizer(List<Stage> stages, Plan plan, Options options) {
+    this.manager = new PassManager(stages);
+    this.options = options;
+    try {
+      this.keep = plan.keep().stream().map(Pattern::compile).toList();
+    } catch (PatternSyntaxException e) {
+      throw new UsageException(
+          "--keep '" + e.getPattern() + "' is no regular expression: " + e.getDescription() + ".");
+    }
+  }
+
+  /** Emits the rewriting tables, and returns the new file; null if its format is only read. */
+  @Nullable ModelFile rewrite(
+      ModelSource source, ModelFile file, Endpoints endpoints, IntFunction<Rows> rowsOfGraph) {
+    List<Rewrite> rewrites = new ArrayList<>();
+    for (ModelGraph model : file.graphs()) {
+      rewrites.add(
+          file.format().isRewritable()
+              ? rewrite(model, endpoints, source.folder(), rowsOfGraph.apply(rewrites.size()))
+              : new Rewrite(model, Status.NOT_REWRITABLE, Protection.Basis.GUESSED, List.of()));
+    }
+    ModelFile result = file.withGraphs(rewrites.stream().map(Rewrite::result).toList());
+    Rows first = rowsOfGraph.apply(0);
+    if (file.format().isRewritable() && first.wants(RewriteTables.OPTIMIZED)) {
+      Span content;
+      try {
+        content = result.encode(OutputForm.OWN);
+      } catch (RuntimeException | OutOfMemoryError e) {
+        first.error(Faults.of(e));
+        rewrites.replaceAll(
+            one -> new Rewrite(one.result().original(), Status.FAILED, one.basis(), List.of()));
+        result = file.withGraphs(rewrites.stream().map(Rewrite::result).toList());
+        content = file.stored();
+      }
+      writeParts(content, first);
+    }
+    for (int index = 0; index < rewrites.size(); index++) {
+      rewrites.get(index).write(rowsOfGraph.apply(index));
+    }
+    return file.format().isRewritable() ? result : null;
+  }
+
+  private Rewrite rewrite(ModelGraph model, Endpoints endpoints, ModelFolder folder, Rows rows) {
+    Protection.Basis basis = Protection.Basis.GUESSED;
+    Status onFault = Status.INVALID;
+    try {
+      basis = Protection.basisOf(model.meta(), endpoints);
+      if (manager.passes().isEmpty()) {
+        return new Rewrite(model, Status.UNCHANGED, basis, List.of());
+      }
+      Verifier.verify(model.graph());
+      onFault = Status.FAILED;
+      Function<ModelGraph, GraphRewriter> rewriter =
+          graph -> new GraphRewriter(graph, endpoints, keep, folder, options);
+      PassManager.Report report =
+          manager.run(rewriter.apply(model), () -> rewriter.apply(model.original()));
+      if (!report.settled()) {
+        rows.error(new GraphException(ErrorCode.NO_FIXED_POINT, "The passes did not settle"));
+      }
+      Status status = model.isEdited() ? Status.OPTIMIZED : Status.UNCHANGED;
+      return new Rewrite(model, status, basis, report.stats());
+    } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
+      rows.error(Faults.of(e));
+      return new Rewrite(model.isEdited() ? model.original() : model, onFault, basis, List.of());
+    }
+  }
+
+  private static void writeParts(Span content, Rows rows) {
+    int part = 0;
+    for (long start = content.start(); start < content.end(); start += RewriteTables.PART_BYTES) {
+      int length = (int) Math.min(RewriteTables.PART_BYTES, content.end() - start);
+      rows.add(
+          RewriteTables.OPTIMIZED, part++, ByteBuffer.wrap(content.data(), (int) start, length));
+    }
+  }
+}

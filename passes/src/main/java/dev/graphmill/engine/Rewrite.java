@@ -1,0 +1,86 @@
+package dev.graphmill.engine;
+
+import dev.graphmill.analysis.OpCounts;
+import dev.graphmill.analysis.Rows;
+import dev.graphmill.format.ModelGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.protect.Protection;
+import dev.graphmill.rewrite.PassStats;
+import dev.graphmill.schemas.RewriteTables;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the passes made of one graph.
+ *
+ * @param result the graph to write: the original, unless the status is {@code OPTIMIZED}
+ */
+record Rewrite(
+    ModelGraph result,
+    Status status,
+    Protection.Basis basis,
+    List<PassStats> stats,
+    String verified,
+    @Nullable String verifyReason) {
+
+  static final String NOT_RUN = "not-run";
+
+  enum Status {
+    OPTIMIZED,
+    UNCHANGED,
+    NOT_REWRITABLE,
+    INVALID,
+    FAILED,
+    MISMATCH
+  }
+
+  Rewrite(ModelGraph result, Status status, Protection.Basis basis, List<PassStats> stats) {
+    this(result, status, basis, stats, NOT_RUN, null);
+  }
+
+  void write(Rows rows) {
+    Graph graph = result.graph();
+    rows.add(
+        RewriteTables.REWRITES,
+        status.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        graph.storedCounts().nodes() + graph.storedCounts().functionNodes(),
+        graph.nodeCount(),
+        (long) graph.stored().length(),
+        graph.serialize().size(),
+        basis.label(),
+        verified,
+        verifyReason);
+    OpCounts.write(graph, RewriteTables.OP_COUNTS_AFTER, rows);
+    stats.forEach(pass -> write(pass, rows));
+  }
+
+  private static void write(PassStats pass, Rows rows) {
+    StringJoiner reasons = new StringJoiner(",");
+    long declined = 0;
+    for (Map.Entry<String, Long> reason : pass.declined().entrySet()) {
+      reasons.add(reason.getKey() + "=" + reason.getValue());
+      declined += reason.getValue();
+    }
+    rows.add(
+        RewriteTables.PASS_STATS,
+        pass.pass(),
+        pass.changes(),
+        pass.nanos(),
+        pass.runs(),
+        pass.nodesRemoved(),
+        declined,
+        declined == 0 ? null : reasons.toString());
+    for (PassStats.Note note : pass.notes()) {
+      rows.add(
+          RewriteTables.PASS_NOTES,
+          pass.pass(),
+          note.function(),
+          note.node(),
+          note.key(),
+          note.value());
+    }
+  }
+}

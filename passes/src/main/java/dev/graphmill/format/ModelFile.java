@@ -1,0 +1,163 @@
+package dev.graphmill.format;
+
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireReader;
+import dev.graphmill.wire.WireWriter;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A file that holds graphs, read once and parsed. */
+public final class ModelFile {
+  private static final int SAVED_MODEL_META_GRAPHS = 2;
+
+  private final Format format;
+  private final boolean text;
+  private final boolean gzip;
+  private final Span stored;
+  private final Span binary;
+  private final List<ModelGraph> graphs;
+  private @Nullable String sha256;
+
+  private ModelFile(
+      Format format,
+      boolean text,
+      boolean gzip,
+      Span stored,
+      Span binary,
+      List<ModelGraph> graphs) {
+    this.format = format;
+    this.text = text;
+    this.gzip = gzip;
+    this.stored = stored;
+    this.binary = binary;
+    this.graphs = List.copyOf(graphs);
+  }
+
+  static ModelFile parse(Format format, boolean text, boolean gzip, Span stored, Span binary) {
+    List<ModelGraph> graphs =
+        switch (format) {
+          case GRAPH_DEF, TFJS -> List.of(ModelGraph.ofGraphDef(binary));
+          case META_GRAPH -> List.of(ModelGraph.ofMetaGraph(binary));
+          case SAVED_MODEL -> metaGraphs(binary);
+          case EVENTS -> EventFiles.graphs(binary);
+        };
+    return new ModelFile(format, text, gzip, stored, binary, graphs);
+  }
+
+  private static List<ModelGraph> metaGraphs(Span savedModel) {
+    List<ModelGraph> graphs = new ArrayList<>();
+    WireReader reader = savedModel.reader();
+    while (reader.next()) {
+      if (reader.isBytes(SAVED_MODEL_META_GRAPHS)) {
+        graphs.add(ModelGraph.ofMetaGraph(reader.span()));
+      }
+    }
+    return graphs;
+  }
+
+  public Format format() {
+    return format;
+  }
+
+  /** As the {@code format} column spells it. */
+  public String formatName() {
+    return switch (format) {
+      case GRAPH_DEF -> text ? "graphdef-text" : "graphdef-binary";
+      case META_GRAPH -> "metagraph";
+      case SAVED_MODEL -> "savedmodel";
+      case EVENTS -> "tfevents";
+      case TFJS -> "tfjs";
+    };
+  }
+
+  /** As the {@code encoding} column spells it. */
+  public String encodingName() {
+    return switch (format) {
+      case EVENTS -> "tfrecord";
+      case TFJS -> "json";
+      default -> text ? "text" : "binary";
+    };
+  }
+
+  public boolean isText() {
+    return text;
+  }
+
+  public boolean isGzip() {
+    return gzip;
+  }
+
+  /** The file's bytes as they are stored. */
+  public Span stored() {
+    return stored;
+  }
+
+  public String sha256() {
+    if (sha256 == null) {
+      sha256 = hash();
+    }
+    return sha256;
+  }
+
+  private String hash() {
+    try {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      digest.update(stored.data(), stored.start(), stored.length());
+      return HexFormat.of().formatHex(digest.digest());
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has SHA-256", e);
+    }
+  }
+
+  /** In file order. */
+  public List<ModelGraph> graphs() {
+    return graphs;
+  }
+
+  /** The same file with other graphs, one for each of its own. */
+  public ModelFile withGraphs(List<ModelGraph> replacements) {
+    return new ModelFile(format, text, gzip, stored, binary, replacements);
+  }
+
+  public boolean isEdited() {
+    return graphs.stream().anyMatch(ModelGraph::isEdited);
+  }
+
+  /** The file with its graphs as they are now. Unedited and in its own form, it is unchanged. */
+  public Span encode(OutputForm form) {
+    if (!format.isRewritable()) {
+      throw new UsageException("A " + formatName() + " file is scanned, but never rewritten.");
+    }
+    if (form == OutputForm.OWN && !isEdited()) {
+      return stored;
+    }
+    Span bytes = isEdited() ? Span.of(serialize().toArray()) : binary;
+    if (form == OutputForm.TEXT || (form == OutputForm.OWN && text)) {
+      bytes = TextProtos.toText(format, bytes);
+    }
+    return form == OutputForm.OWN && gzip ? Gzip.compress(bytes) : bytes;
+  }
+
+  private WireWriter serialize() {
+    if (format != Format.SAVED_MODEL) {
+      return graphs.get(0).serialize();
+    }
+    WireWriter out = new WireWriter();
+    Iterator<ModelGraph> next = graphs.iterator();
+    WireReader reader = binary.reader();
+    while (reader.next()) {
+      if (reader.isBytes(SAVED_MODEL_META_GRAPHS)) {
+        out.field(SAVED_MODEL_META_GRAPHS, next.next().serialize());
+      } else {
+        out.raw(reader.whole());
+      }
+    }
+    return out;
+  }
+}

@@ -1,0 +1,51 @@
+package dev.graphmill.graph;
+
+import com.google.protobuf.ByteString;
+import java.util.Arrays;
+import java.util.List;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NameAttrList;
+
+/** Short ways to make an {@code AttrValue}. */
+public final class AttrValues {
+  private AttrValues() {}
+
+  public static AttrValue of(DataType type) {
+    return AttrValue.newBuilder().setType(type).build();
+  }
+
+  public static AttrValue of(long number) {
+    return AttrValue.newBuilder().setI(number).build();
+  }
+
+  public static AttrValue of(boolean flag) {
+    return AttrValue.newBuilder().setB(flag).build();
+  }
+
+  public static AttrValue of(String text) {
+    return AttrValue.newBuilder().setS(ByteString.copyFromUtf8(text)).build();
+  }
+
+  public static AttrValue function(String name) {
+    return AttrValue.newBuilder().setFunc(NameAttrList.newBuilder().setName(name)).build();
+  }
+
+  public static AttrValue integers(long... numbers) {
+    AttrValue.ListValue.Builder list = AttrValue.ListValue.newBuilder();
+    Arrays.stream(numbers).forEach(list::addI);
+    return AttrValue.newBuilder().setList(list).build();
+  }
+
+  public static AttrValue types(List<DataType> types) {
+    return AttrValue.newBuilder()
+        .setList(AttrValue.ListValue.newBuilder().addAllType(types))
+        .build();
+  }
+
+  public static AttrValue strings(List<String> texts) {
+    AttrValue.ListValue.Builder list = AttrValue.ListValue.newBuilder();
+    texts.forEach(text -> list.addS(ByteString.copyFromUtf8(text)));
+    return AttrValue.newBuilder().setList(list).build();
+  }
+}

@@ -1,0 +1,297 @@
+package dev.graphmill.graph;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import dev.graphmill.ops.Op;
+import dev.graphmill.ops.OpSignature;
+import dev.graphmill.ops.Types;
+import dev.graphmill.tensor.Tensor;
+import dev.graphmill.tensor.TensorProtos;
+import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireReader;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NameAttrList;
+
+/**
+ * A node's attributes, read from its bytes on demand. An absent attribute has its op's default or,
+ * failing that, the zero of its type.
+ */
+public final class Attrs {
+  /** Shapes that the writer once inferred. Never trusted, and ignored when nodes are compared. */
+  public static final String OUTPUT_SHAPES = "_output_shapes";
+
+  public static final String COLOCATION = "_class";
+
+  private static final Span OUTPUT_SHAPES_KEY = Span.of(OUTPUT_SHAPES.getBytes(UTF_8));
+  private static final Span COLOCATION_KEY = Span.of(COLOCATION.getBytes(UTF_8));
+
+  /** One stored attribute; the value is a serialized {@code AttrValue}. */
+  public record Entry(Span key, Span value) {
+    static Entry of(Span entry) {
+      Span key = Span.EMPTY;
+      Span value = Span.EMPTY;
+      WireReader reader = entry.reader();
+      while (reader.next()) {
+        if (reader.isBytes(Fields.MAP_KEY)) {
+          key = reader.span();
+        } else if (reader.isBytes(Fields.MAP_VALUE)) {
+          value = reader.span();
+        }
+      }
+      return new Entry(key, value);
+    }
+
+    /** Whether this is a note for TensorFlow's runtime, as opposed to an attribute of the op. */
+    public boolean isAnnotation() {
+      return key.length() > 0 && key.data()[key.start()] == '_';
+    }
+  }
+
+  private final Span def;
+  private final Op op;
+
+  Attrs(Span def, Op op) {
+    this.def = def;
+    this.op = op;
+  }
+
+  /** Whether the node itself stores the attribute. */
+  public boolean has(String name) {
+    return stored(name) != null;
+  }
+
+  public List<Entry> entries() {
+    List<Entry> entries = new ArrayList<>();
+    WireReader reader = def.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.NODE_ATTR)) {
+        entries.add(Entry.of(reader.span()));
+      }
+    }
+    return entries;
+  }
+
+  /** The stored names, sorted. */
+  public Set<String> names() {
+    Set<String> names = new TreeSet<>();
+    entries().forEach(entry -> names.add(entry.key().text()));
+    return names;
+  }
+
+  /** Whether a name starts with an underscore, {@code _output_shapes} aside. */
+  public boolean hasAnnotations() {
+    return hasAnnotationBesides(OUTPUT_SHAPES_KEY);
+  }
+
+  /** As {@link #hasAnnotations}, but colocation does not count either. */
+  public boolean hasAnnotationsBesidesColocation() {
+    return hasAnnotationBesides(COLOCATION_KEY);
+  }
+
+  private boolean hasAnnotationBesides(Span ignored) {
+    WireReader reader = def.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.NODE_ATTR)) {
+        Entry entry = Entry.of(reader.span());
+        if (entry.isAnnotation()
+            && !entry.key().equals(OUTPUT_SHAPES_KEY)
+            && !entry.key().equals(ignored)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** The entries that decide what the node does: all but {@code _output_shapes}. */
+  public List<Entry> meaningfulEntries() {
+    List<Entry> entries = entries();
+    entries.removeIf(entry -> entry.key().equals(OUTPUT_SHAPES_KEY));
+    return entries;
+  }
+
+  /** The names in {@code _class}, without their {@code loc:@}. */
+  public List<String> colocatedWith() {
+    if (!has(COLOCATION)) {
+      return List.of();
+    }
+    List<String> names = new ArrayList<>();
+    for (String group : strings(COLOCATION)) {
+      if (group.startsWith("loc:@")) {
+        names.add(group.substring("loc:@".length()));
+      }
+    }
+    return names;
+  }
+
+  /** The serialized {@code AttrValue}, stored or default; empty when there is neither. */
+  public Span raw(String name) {
+    Span value = stored(name);
+    if (value == null) {
+      OpSignature signature = op.signature();
+      value = signature == null ? null : signature.defaultOf(name);
+    }
+    return value == null ? Span.EMPTY : value;
+  }
+
+  public AttrValue value(String name) {
+    return raw(name).parse(AttrValue.parser());
+  }
+
+  public long integer(String name) {
+    return varint(name, Fields.ATTR_INT);
+  }
+
+  public boolean bool(String name) {
+    return varint(name, Fields.ATTR_BOOL) != 0;
+  }
+
+  public DataType type(String name) {
+    return Types.forNumber((int) varint(name, Fields.ATTR_TYPE));
+  }
+
+  public float real(String name) {
+    return value(name).getF();
+  }
+
+  public String string(String name) {
+    return part(raw(name), Fields.ATTR_STRING).text();
+  }
+
+  public long[] integers(String name) {
+    return integers(name, false);
+  }
+
+  long[] integers(String name, boolean types) {
+    int field = types ? Fields.ATTR_TYPE : Fields.ATTR_INT;
+    Span list = part(raw(name), Fields.ATTR_LIST);
+    long[] values = new long[list.length()];
+    int count = 0;
+    WireReader reader = list.reader();
+    while (reader.next()) {
+      if (reader.isVarint(field)) {
+        values[count++] = reader.number();
+      } else if (reader.isBytes(field)) {
+        WireReader packed = reader.span().reader();
+        while (packed.hasMore()) {
+          values[count++] = packed.varint();
+        }
+      }
+    }
+    return Arrays.copyOf(values, count);
+  }
+
+  public List<DataType> types(String name) {
+    List<DataType> types = new ArrayList<>();
+    for (long number : integers(name, true)) {
+      types.add(Types.forNumber((int) number));
+    }
+    return types;
+  }
+
+  public List<String> strings(String name) {
+    return value(name).getList().getSList().stream().map(ByteString::toStringUtf8).toList();
+  }
+
+  public String functionName(String name) {
+    return value(name).getFunc().getName();
+  }
+
+  /** The serialized {@code TensorProto}. */
+  public Span tensorBytes(String name) {
+    return part(raw(name), Fields.ATTR_TENSOR);
+  }
+
+  /** Null when the tensor does not decode, or would take more than {@code maxBytes}. */
+  public @Nullable Tensor tensor(String name, long maxBytes) {
+    Span proto = tensorBytes(name);
+    return TensorProtos.decode(proto.data(), proto.start(), proto.end(), maxBytes);
+  }
+
+  /** The functions that any attribute names, in lists and in other functions' attributes too. */
+  public List<String> functionNames() {
+    List<String> names = new ArrayList<>(0);
+    for (Entry entry : entries()) {
+      if (part(entry.value(), Fields.ATTR_FUNCTION).length() > 0
+          || part(part(entry.value(), Fields.ATTR_LIST), Fields.LIST_FUNCTION).length() > 0) {
+        addFunctionNames(entry.value().parse(AttrValue.parser()), names);
+      }
+    }
+    return names;
+  }
+
+  static void addFunctionNames(AttrValue value, Collection<String> names) {
+    for (NameAttrList function :
+        value.hasFunc() ? List.of(value.getFunc()) : value.getList().getFuncList()) {
+      names.add(function.getName());
+      function.getAttrMap().values().forEach(inner -> addFunctionNames(inner, names));
+    }
+  }
+
+  private long varint(String name, int field) {
+    long number = 0;
+    WireReader reader = raw(name).reader();
+    while (reader.next()) {
+      number = reader.isVarint(field) ? reader.number() : number;
+    }
+    return number;
+  }
+
+  static Span part(Span message, int field) {
+    Span found = Span.EMPTY;
+    WireReader reader = message.reader();
+    while (reader.next()) {
+      if (reader.isBytes(field)) {
+        found = reader.span();
+      }
+    }
+    return found;
+  }
+
+  /** Reads to the end, because the last of two entries with one key wins. */
+  private @Nullable Span stored(String name) {
+    byte[] data = def.data();
+    int start = Body.NONE;
+    int end = Body.NONE;
+    WireReader reader = def.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.NODE_ATTR) && hasKey(data, reader.start(), reader.end(), name)) {
+        start = reader.start();
+        end = reader.end();
+      }
+    }
+    return start == Body.NONE ? null : part(new Span(data, start, end), Fields.MAP_VALUE);
+  }
+
+  private static boolean hasKey(byte[] data, int start, int end, String name) {
+    int length = name.length();
+    // Every writer puts the key first, and a key that we ask for is short and ASCII.
+    boolean usual = end - start >= 2 && data[start] == (Fields.MAP_KEY << 3 | WireReader.BYTES);
+    if (!usual || data[start + 1] < 0) {
+      return part(new Span(data, start, end), Fields.MAP_KEY).text().equals(name);
+    }
+    int keyLength = data[start + 1];
+    if (keyLength < length || keyLength > end - start - 2) {
+      return false;
+    }
+    for (int index = 0; index < length; index++) {
+      char expected = name.charAt(index);
+      if (expected >= 0x80) {
+        return new String(data, start + 2, keyLength, UTF_8).equals(name);
+      }
+      if (data[start + 2 + index] != expected) {
+        return false;
+      }
+    }
+    return keyLength == length;
+  }
+}

@@ -1,0 +1,159 @@
+package dev.graphmill.graph;
+
+import dev.graphmill.ops.Ops;
+import dev.graphmill.wire.Span;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.FunctionDefLibrary;
+import org.tensorflow.proto.GradientDef;
+
+/** Which functions each body refers to. A snapshot: edits do not update it. */
+public final class CallGraph {
+  /** A node that names a function, by its op or in an attribute. */
+  public record Site(Body body, int node) {}
+
+  private final Graph graph;
+  private final Map<Body, Set<GraphFunction>> callees = new HashMap<>();
+  private final Map<GraphFunction, List<Site>> sites = new HashMap<>();
+  private final Set<GraphFunction> mentioned = new HashSet<>();
+
+  private CallGraph(Graph graph) {
+    this.graph = graph;
+  }
+
+  public static CallGraph of(Graph graph) {
+    CallGraph calls = new CallGraph(graph);
+    if (!graph.functions().isEmpty()) {
+      graph.bodies().forEach(calls::scan);
+      calls.scanGradients();
+    }
+    return calls;
+  }
+
+  /** What the body's nodes name, and what the function needs beside it, such as its gradient. */
+  public Set<GraphFunction> callees(Body body) {
+    return callees.getOrDefault(body, Set.of());
+  }
+
+  /** One entry for each time that a node names the function. */
+  public List<Site> sites(GraphFunction function) {
+    return sites.getOrDefault(function, List.of());
+  }
+
+  /**
+   * Whether something other than a node's op or function attribute involves the function: a
+   * gradient entry, or its name as text. Such a function must keep its name and signature.
+   */
+  public boolean isMentioned(GraphFunction function) {
+    return mentioned.contains(function);
+  }
+
+  /** The given functions and all that they lead to. */
+  public Set<GraphFunction> reachableFrom(Collection<GraphFunction> roots) {
+    Set<GraphFunction> reached = new LinkedHashSet<>(roots);
+    Deque<GraphFunction> pending = new ArrayDeque<>(reached);
+    while (!pending.isEmpty()) {
+      for (GraphFunction callee : callees(pending.pop().body())) {
+        if (reached.add(callee)) {
+          pending.add(callee);
+        }
+      }
+    }
+    return reached;
+  }
+
+  /** The functions that lead to no recursion, each after all that it refers to. */
+  public List<GraphFunction> calleesFirst() {
+    Map<GraphFunction, Integer> waiting = new HashMap<>();
+    Map<GraphFunction, List<GraphFunction>> callers = new HashMap<>();
+    for (GraphFunction callee : graph.functions()) {
+      for (Site site : sites(callee)) {
+        GraphFunction caller = site.body().function();
+        if (caller != null) {
+          waiting.merge(caller, 1, Integer::sum);
+          callers.computeIfAbsent(callee, unused -> new ArrayList<>()).add(caller);
+        }
+      }
+    }
+    List<GraphFunction> order = new ArrayList<>(graph.functions());
+    order.removeIf(waiting::containsKey);
+    for (int done = 0; done < order.size(); done++) {
+      for (GraphFunction caller : callers.getOrDefault(order.get(done), List.of())) {
+        if (waiting.merge(caller, -1, Integer::sum) == 0) {
+          order.add(caller);
+        }
+      }
+    }
+    return order;
+  }
+
+  private void scan(Body body) {
+    for (int node : body.nodes()) {
+      if (body.is(node, Ops.PURE)) {
+        continue; // none of these takes a function
+      }
+      Attrs attrs = body.attrs(node);
+      List<String> names = attrs.functionNames();
+      if (!body.op(node).isRegistered()) {
+        names.add(body.opName(node));
+      }
+      for (String name : names) {
+        GraphFunction callee = need(body, name);
+        if (callee != null) {
+          sites.computeIfAbsent(callee, unused -> new ArrayList<>()).add(new Site(body, node));
+        }
+      }
+      for (Attrs.Entry entry : attrs.entries()) {
+        Span text = Attrs.part(entry.value(), Fields.ATTR_STRING);
+        if (text.length() > 0 && text.length() < 1024) {
+          mention(body, text.text());
+        }
+      }
+    }
+    GraphFunction function = body.function();
+    if (function != null) {
+      for (AttrValue attr : function.header().getAttrMap().values()) {
+        List<String> names = new ArrayList<>(List.of(attr.getS().toStringUtf8()));
+        Attrs.addFunctionNames(attr, names);
+        names.forEach(name -> mention(body, name));
+      }
+    }
+  }
+
+  /** Gradient entries are never edited, so the top level counts as needing all that they name. */
+  private void scanGradients() {
+    FunctionDefLibrary library = graph.gradients();
+    for (GradientDef gradient : library.getGradientList()) {
+      mention(graph.top(), gradient.getFunctionName());
+      mention(graph.top(), gradient.getGradientFunc());
+    }
+    library
+        .getRegisteredGradientsList()
+        .forEach(one -> mention(graph.top(), one.getGradientFunc()));
+  }
+
+  private void mention(Body body, String name) {
+    GraphFunction function = need(body, name);
+    if (function != null) {
+      mentioned.add(function);
+    }
+  }
+
+  private @Nullable GraphFunction need(Body body, String name) {
+    GraphFunction function = graph.function(name);
+    if (function != null) {
+      callees.computeIfAbsent(body, unused -> new LinkedHashSet<>()).add(function);
+    }
+    return function;
+  }
+}

@@ -1,0 +1,65 @@
+package dev.graphmill.graph;
+
+import java.util.Arrays;
+
+/** A growable list of ints, which also serves as a stack. */
+public final class IntList {
+  private int[] values;
+  private int size;
+
+  public IntList() {
+    this(8);
+  }
+
+  public IntList(int capacity) {
+    values = new int[Math.max(1, capacity)];
+  }
+
+  public void add(int value) {
+    if (size == values.length) {
+      values = Arrays.copyOf(values, 2 * size);
+    }
+    values[size++] = value;
+  }
+
+  public int get(int index) {
+    return values[index];
+  }
+
+  public void set(int index, int value) {
+    values[index] = value;
+  }
+
+  public int pop() {
+    return values[--size];
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public boolean isEmpty() {
+    return size == 0;
+  }
+
+  public void clear() {
+    size = 0;
+  }
+
+  public int[] toArray() {
+    return Arrays.copyOf(values, size);
+  }
+
+  /** The values in ascending order, each once. */
+  public int[] toSortedSet() {
+    int[] sorted = toArray();
+    Arrays.sort(sorted);
+    int distinct = 0;
+    for (int value : sorted) {
+      if (distinct == 0 || sorted[distinct - 1] != value) {
+        sorted[distinct++] = value;
+      }
+    }
+    return distinct == size ? sorted : Arrays.copyOf(sorted, distinct);
+  }
+}

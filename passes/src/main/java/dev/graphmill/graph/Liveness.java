@@ -1,0 +1,58 @@
+package dev.graphmill.graph;
+
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+
+/** A growing set of nodes, closed under their inputs. */
+public final class Liveness {
+  private final Body body;
+  private final boolean[] kept;
+  private final IntList found = new IntList();
+
+  public Liveness(Body body) {
+    this.body = body;
+    this.kept = new boolean[body.size()];
+  }
+
+  /** Keeps a node and all that it depends on. */
+  public void keep(int root) {
+    int next = found.size();
+    add(root);
+    while (next < found.size()) {
+      int node = found.get(next++);
+      for (int slot = 0; slot < body.inputCount(node); slot++) {
+        add(body.inputNode(node, slot));
+      }
+    }
+  }
+
+  /** Keeps what the kept nodes' {@code _class} attributes name. */
+  public void keepColocationTargets(IntPredicate isTarget) {
+    if (IntStream.range(0, kept.length).noneMatch(node -> !kept[node] && isTarget.test(node))) {
+      return;
+    }
+    for (int next = 0; next < found.size(); next++) {
+      for (String name : body.attrs(found.get(next)).colocatedWith()) {
+        int target = body.find(name);
+        if (target != Body.NONE) {
+          keep(target);
+        }
+      }
+    }
+  }
+
+  public boolean isKept(int node) {
+    return kept[node];
+  }
+
+  public int count() {
+    return found.size();
+  }
+
+  private void add(int node) {
+    if (!kept[node]) {
+      kept[node] = true;
+      found.add(node);
+    }
+  }
+}

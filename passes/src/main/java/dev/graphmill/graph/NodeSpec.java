@@ -1,0 +1,172 @@
+package dev.graphmill.graph;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.graphmill.ops.Types;
+import dev.graphmill.tensor.Tensor;
+import dev.graphmill.tensor.TensorProtos;
+import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+
+/** What a new or redefined node is to be: its op, inputs and attributes. */
+public final class NodeSpec {
+  private final String op;
+  private final List<Output> inputs = new ArrayList<>();
+  private final IntList controls = new IntList(1);
+  private final Map<String, Span> attrs = new TreeMap<>();
+  private @Nullable String device;
+  private @Nullable Tensor value;
+
+  /** Another node's whole definition, shared until an attribute differs. */
+  private @Nullable Attrs original;
+
+  private @Nullable Span originalDef;
+
+  private NodeSpec(String op) {
+    this.op = op;
+  }
+
+  public static NodeSpec of(String op, Output... inputs) {
+    return new NodeSpec(op).inputs(List.of(inputs));
+  }
+
+  public static NodeSpec constant(Tensor value) {
+    NodeSpec spec = new NodeSpec("Const").attr("dtype", value.dtype());
+    spec.value = value;
+    return spec;
+  }
+
+  public static NodeSpec identity(Output input, DataType type) {
+    return of("Identity", input).attr("T", Types.base(type));
+  }
+
+  /** The op, device and attributes of a node, which may be in another body; not its inputs. */
+  public static NodeSpec copyOf(Body body, int node) {
+    NodeSpec spec = new NodeSpec(body.opName(node)).device(body.device(node));
+    spec.original = body.attrs(node);
+    spec.originalDef = body.nodes.defs.get(node);
+    return spec;
+  }
+
+  public NodeSpec inputs(List<Output> more) {
+    inputs.addAll(more);
+    return this;
+  }
+
+  public NodeSpec controls(int... nodes) {
+    for (int node : nodes) {
+      controls.add(node);
+    }
+    return this;
+  }
+
+  /** Without this, the node gets the device of the node that it serves or replaces. */
+  public NodeSpec device(String name) {
+    device = name;
+    return this;
+  }
+
+  public NodeSpec attr(String name, AttrValue attr) {
+    return attr(name, Span.of(attr.toByteArray()));
+  }
+
+  public NodeSpec attr(String name, DataType type) {
+    int number = type.getNumber();
+    return number < 0x80
+        ? attr(name, Span.of(new byte[] {Fields.ATTR_TYPE << 3, (byte) number}))
+        : attr(name, AttrValues.of(type));
+  }
+
+  /** Sets an attribute to a serialized {@code AttrValue}. */
+  public NodeSpec attr(String name, Span serialized) {
+    unshare();
+    attrs.put(name, serialized);
+    return this;
+  }
+
+  public NodeSpec without(String name) {
+    if (original == null || original.has(name)) {
+      unshare();
+      attrs.remove(name);
+    }
+    return this;
+  }
+
+  /** Copies those of the named attributes that the source stores and this spec lacks. */
+  public NodeSpec inherit(Attrs source, String... names) {
+    for (String name : names) {
+      if (source.has(name) && !(original == null ? attrs.containsKey(name) : original.has(name))) {
+        attr(name, source.raw(name));
+      }
+    }
+    return this;
+  }
+
+  public boolean hasInputs() {
+    return !inputs.isEmpty() || !controls.isEmpty();
+  }
+
+  String op() {
+    return op;
+  }
+
+  List<Output> dataInputs() {
+    return inputs;
+  }
+
+  int[] controlInputs() {
+    return controls.toArray();
+  }
+
+  @Nullable String requestedDevice() {
+    return device;
+  }
+
+  /** The attributes as the fields of a {@code NodeDef}. */
+  Span encode() {
+    if (originalDef != null) {
+      return originalDef;
+    }
+    WireWriter out = new WireWriter();
+    attrs.forEach((name, attr) -> writeAttr(out, name, attr));
+    if (value == null) {
+      return Span.of(out.toArray());
+    }
+    // The tensor goes last, encoded in place, so that a weight is copied only once.
+    int tensorSize = TensorProtos.encodedSize(value);
+    int attrSize = WireWriter.fieldSize(tensorSize);
+    out.header(
+            Fields.NODE_ATTR,
+            WireWriter.fieldSize("value".length()) + (long) WireWriter.fieldSize(attrSize))
+        .field(Fields.MAP_KEY, "value")
+        .header(Fields.MAP_VALUE, attrSize)
+        .header(Fields.ATTR_TENSOR, tensorSize);
+    byte[] bytes = out.toArray(tensorSize);
+    TensorProtos.encode(value, bytes, bytes.length - tensorSize);
+    return Span.of(bytes);
+  }
+
+  static void writeAttr(WireWriter out, String name, Span attr) {
+    Span key = Span.of(name.getBytes(UTF_8));
+    out.header(
+            Fields.NODE_ATTR,
+            WireWriter.fieldSize(key.length()) + (long) WireWriter.fieldSize(attr.length()))
+        .field(Fields.MAP_KEY, key)
+        .field(Fields.MAP_VALUE, attr);
+  }
+
+  private void unshare() {
+    if (original != null) {
+      original.entries().forEach(entry -> attrs.put(entry.key().text(), entry.value()));
+      original = null;
+      originalDef = null;
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.graphmill.graph;
+
+import dev.graphmill.ops.Ops;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The invariants of a graph, checked before the passes run and again on their result. */
+public final class Verifier {
+  private static final List<Consumer<Body>> CHECKS =
+      List.of(Verifier::uniqueNames, Verifier::noDanglingInput, Body::topologicalOrder);
+
+  private Verifier() {}
+
+  /** Throws a {@link GraphException} that names the first fault. */
+  public static void verify(Graph graph) {
+    List<Body> bodies = graph.bodies();
+    if (graph.duplicateFunction != null) {
+      throw new GraphException(
+          ErrorCode.DUPLICATE_NAME, "Two functions are named \"" + graph.duplicateFunction + "\"");
+    }
+    bodies.forEach(Verifier::verify);
+  }
+
+  public static void verify(Body body) {
+    CHECKS.forEach(check -> check.accept(body));
+  }
+
+  private static void uniqueNames(Body body) {
+    if (body.firstDuplicate != Body.NONE) {
+      throw new GraphException(
+          ErrorCode.DUPLICATE_NAME, "Two nodes are named " + body.describe(body.firstDuplicate));
+    }
+  }
+
+  private static void noDanglingInput(Body body) {
+    for (int node = 0; node < body.size(); node++) {
+      for (int slot = 0; slot < body.inputCount(node); slot++) {
+        String fault = faultOfInput(body, node, slot);
+        if (fault != null) {
+          throw new GraphException(
+              ErrorCode.DANGLING_INPUT, "Node " + body.describe(node) + " " + fault);
+        }
+      }
+    }
+  }
+
+  /** Why an input leads nowhere, as a phrase; null if it is sound. */
+  public static @Nullable String faultOfInput(Body body, int node, int slot) {
+    int producer = body.inputNode(node, slot);
+    if (!body.isLive(producer) || body.is(producer, Ops.MISSING)) {
+      return "reads \"" + body.name(producer) + "\", which is not in the graph";
+    }
+    int port = body.inputPort(node, slot);
+    if (Ports.isIndex(port) && body.isRewritable()) {
+      int outputs = body.outputCount(producer);
+      if (outputs != Body.NONE && port >= outputs) {
+        return "reads output " + port + " of \"" + body.name(producer) + "\", which has " + outputs;
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,54 @@
+package dev.graphmill.ops;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.DataType;
+
+/** {@code DataType} as graphs use it: references, unknown types and names. */
+public final class Types {
+  private static final int REF_OFFSET = 100;
+
+  private Types() {}
+
+  public static DataType forNumber(int number) {
+    DataType type = DataType.forNumber(number);
+    return type == null ? DataType.DT_INVALID : type;
+  }
+
+  public static boolean isRef(DataType type) {
+    return type != DataType.UNRECOGNIZED && type.getNumber() > REF_OFFSET;
+  }
+
+  /** The type without its reference. */
+  public static DataType base(DataType type) {
+    return isRef(type) ? forNumber(type.getNumber() - REF_OFFSET) : type;
+  }
+
+  public static DataType ref(DataType type) {
+    return isRef(type) || !isKnown(type) ? type : forNumber(type.getNumber() + REF_OFFSET);
+  }
+
+  public static boolean isKnown(DataType type) {
+    return type != DataType.DT_INVALID && type != DataType.UNRECOGNIZED;
+  }
+
+  /** Whether shapes and indices come in this type. */
+  public static boolean isIndex(DataType type) {
+    return type == DataType.DT_INT32 || type == DataType.DT_INT64;
+  }
+
+  /** The name that Python users know, such as {@code float32}; null when the type is unknown. */
+  public static @Nullable String name(DataType type) {
+    if (!isKnown(type)) {
+      return null;
+    }
+    String name =
+        switch (base(type)) {
+          case DT_FLOAT -> "float32";
+          case DT_DOUBLE -> "float64";
+          case DT_HALF -> "float16";
+          default -> base(type).name().substring("DT_".length()).toLowerCase(Locale.ROOT);
+        };
+    return isRef(type) ? name + "_ref" : name;
+  }
+}

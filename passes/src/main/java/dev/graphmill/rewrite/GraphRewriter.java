@@ -1,0 +1,169 @@
+package dev.graphmill.rewrite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.format.MetaGraph;
+import dev.graphmill.format.ModelFolder;
+import dev.graphmill.format.ModelGraph;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.limits.Deadline;
+import dev.graphmill.ops.OpCatalogue;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.options.Options;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.protect.Protection;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.MetaGraphDef;
+
+/** One graph while passes work on it: its bodies' rewriters, its library and its surroundings. */
+public final class GraphRewriter {
+  private record Run(BodyPass pass, Body body) {}
+
+  private final ModelGraph model;
+  private final ModelFolder folder;
+  private final Options options;
+  private final Supplier<Protection> protector;
+  private final Map<Body, Rewriter> rewriters = new HashMap<>();
+  private final Map<Run, Integer> quietAtVersion = new HashMap<>();
+  private Protection protection;
+  private PassStats stats = new PassStats("");
+  private @Nullable CallGraph calls;
+  private long callsAtEdit;
+  private @Nullable Boolean hasInPlaceOps;
+
+  public GraphRewriter(
+      ModelGraph model,
+      Endpoints endpoints,
+      List<Pattern> keep,
+      ModelFolder folder,
+      Options options) {
+    this.model = model;
+    this.folder = folder;
+    this.options = options;
+    this.protector = () -> new Protection(model, endpoints, keep);
+    this.protection = protector.get();
+  }
+
+  public Graph graph() {
+    return model.graph();
+  }
+
+  /** The meta graph around the graph; null for a bare GraphDef. */
+  public @Nullable MetaGraph meta() {
+    return model.meta();
+  }
+
+  /** Replaces the meta graph, and protects only what the new one names. */
+  public void replaceMeta(MetaGraphDef withoutGraph) {
+    requireNonNull(model.meta()).replace(withoutGraph);
+    protection = protector.get();
+    quietAtVersion.clear();
+    stats.changes++;
+  }
+
+  public ModelFolder folder() {
+    return folder;
+  }
+
+  public Options options() {
+    return options;
+  }
+
+  public Protection protection() {
+    return protection;
+  }
+
+  public Rewriter of(Body body) {
+    return rewriters.computeIfAbsent(body, unused -> new Rewriter(this, body));
+  }
+
+  /** Who refers to which function, as of now. */
+  public CallGraph calls() {
+    if (calls == null || callsAtEdit != graph().editCount()) {
+      calls = CallGraph.of(graph());
+      callsAtEdit = graph().editCount();
+    }
+    return calls;
+  }
+
+  /** Whether every caller of the function is a node that we see, so that it may be reshaped. */
+  public boolean isPrivate(GraphFunction function, CallGraph callGraph) {
+    return !protection.isProtected(function)
+        && !function.isMarked()
+        && !callGraph.isMentioned(function)
+        && function.body().isRewritable();
+  }
+
+  /** Whether some op overwrites its input, so that two equal tensors cannot be one. */
+  public boolean hasInPlaceOps() {
+    if (hasInPlaceOps == null) {
+      hasInPlaceOps = graph().bodies().stream().anyMatch(body -> body.hasOp(Ops.IN_PLACE));
+    }
+    return hasInPlaceOps;
+  }
+
+  /** The name itself if it is free, else with a number after it. */
+  public String freshFunctionName(String wanted) {
+    String name = wanted;
+    for (int number = 1;
+        graph().function(name) != null || OpCatalogue.named(name) != null;
+        number++) {
+      name = wanted + "_" + number;
+    }
+    return name;
+  }
+
+  /** Adds a function, whose name must be free. */
+  public GraphFunction addFunction(FunctionDef definition) {
+    return graph().addFunction(definition);
+  }
+
+  public void removeFunctions(Collection<GraphFunction> unused) {
+    for (GraphFunction function : unused) {
+      if (protection.isProtected(function)) {
+        throw new IllegalStateException("The function " + function.name() + " is protected");
+      }
+      rewriters.remove(function.body());
+    }
+    graph().removeFunctions(unused);
+    stats.changes += unused.size();
+  }
+
+  /** Replaces a function's header; see {@link Graph#setHeader}. */
+  public void setHeader(GraphFunction function, FunctionDef header) {
+    graph().setHeader(function, header);
+    stats.changes++;
+  }
+
+  PassStats stats() {
+    return stats;
+  }
+
+  void startRound() {}
+
+  void startPass(PassStats next) {
+    stats = next;
+  }
+
+  void runIfChanged(BodyPass pass, Body body) {
+    Run run = new Run(pass, body);
+    int before = body.version();
+    if (quietAtVersion.getOrDefault(run, Body.NONE) != before) {
+      Deadline.check();
+      pass.run(body, of(body));
+      if (body.version() == before) {
+        quietAtVersion.put(run, before);
+      }
+    }
+  }
+}

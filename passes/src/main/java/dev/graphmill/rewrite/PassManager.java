@@ -1,0 +1,116 @@
+package dev.graphmill.rewrite;
+
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.Verifier;
+import dev.graphmill.limits.Deadline;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Runs stages of passes over one graph, keeps their statistics and verifies the result. */
+public final class PassManager {
+  /** Real graphs settle within ten rounds; the cap only stops two passes that undo each other. */
+  static final int MAX_ROUNDS = 50;
+
+  /** The statistics in order of first run, and whether every repeating stage settled. */
+  public record Report(List<PassStats> stats, boolean settled) {}
+
+  private final List<Stage> stages;
+
+  public PassManager(List<Stage> stages) {
+    this.stages = List.copyOf(stages);
+  }
+
+  public List<Pass> passes() {
+    return stages.stream().flatMap(stage -> stage.passes().stream()).distinct().toList();
+  }
+
+  /**
+   * Rewrites a graph that has been verified. If this throws, the graph is half edited: drop it.
+   *
+   * @param replay gives the same graph afresh. Verifying after every pass is slow, so that is only
+   *     done on a replay, to name the pass at fault.
+   * @throws GraphException with {@code PASS_FAILED} if a pass throws or breaks the graph
+   */
+  public Report run(GraphRewriter rewriter, Supplier<GraphRewriter> replay) {
+    try {
+      Report report = run(rewriter, false);
+      if (rewriter.graph().isEdited()) {
+        Verifier.verify(rewriter.graph());
+      }
+      return report;
+    } catch (GraphException e) {
+      if (isOutsideFault(e)) {
+        throw e;
+      }
+      run(replay.get(), true);
+      throw e;
+    }
+  }
+
+  private Report run(GraphRewriter rewriter, boolean verifyEach) {
+    Map<String, PassStats> stats = new LinkedHashMap<>();
+    boolean settled = true;
+    for (Stage stage : stages) {
+      boolean changed = true;
+      for (int round = 0; changed && round < (stage.repeats() ? MAX_ROUNDS : 1); round++) {
+        changed = false;
+        rewriter.startRound();
+        for (Pass pass : stage.passes()) {
+          changed |=
+              run(
+                  pass,
+                  rewriter,
+                  stats.computeIfAbsent(pass.info().name(), PassStats::new),
+                  verifyEach);
+        }
+      }
+      settled &= !changed || !stage.repeats();
+    }
+    return new Report(List.copyOf(stats.values()), settled);
+  }
+
+  private static boolean run(Pass pass, GraphRewriter rewriter, PassStats stats, boolean verify) {
+    Deadline.check();
+    Graph graph = rewriter.graph();
+    long start = System.nanoTime();
+    long nodes = graph.nodeCount();
+    long edits = graph.editCount();
+    try {
+      rewriter.startPass(stats);
+      pass.run(graph, rewriter);
+      if (verify) {
+        Verifier.verify(graph);
+      }
+    } catch (UncheckedIOException e) {
+      throw e;
+    } catch (RuntimeException | StackOverflowError e) {
+      throw failure(pass, e);
+    }
+    stats.runs++;
+    stats.nodesRemoved += nodes - graph.nodeCount();
+    stats.nanos += System.nanoTime() - start;
+    return graph.editCount() != edits;
+  }
+
+  private static GraphException failure(Pass pass, Throwable cause) {
+    String failed = "The pass " + pass.info().name() + " failed: ";
+    if (cause instanceof GraphException known) {
+      ErrorCode code = isOutsideFault(known) ? known.code() : ErrorCode.PASS_FAILED;
+      return new GraphException(code, failed + known.detail(), known);
+    }
+    return new GraphException(ErrorCode.PASS_FAILED, failed + cause, cause);
+  }
+
+  /** Whether the fault lies with the input or a limit, not with the code of a pass. */
+  private static boolean isOutsideFault(GraphException fault) {
+    return switch (fault.code()) {
+      case PASS_FAILED, DUPLICATE_NAME, DANGLING_INPUT, CYCLE -> false;
+      default -> true;
+    };
+  }
+}

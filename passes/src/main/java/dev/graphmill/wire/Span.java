@@ -1,0 +1,93 @@
+package dev.graphmill.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A run of bytes inside a larger array, which nobody changes. */
+public final class Span {
+  public static final Span EMPTY = of(new byte[0]);
+
+  private final byte[] data;
+  private final int start;
+  private final int end;
+
+  public Span(byte[] data, int start, int end) {
+    this.data = data;
+    this.start = start;
+    this.end = end;
+  }
+
+  public static Span of(byte[] data) {
+    return new Span(data, 0, data.length);
+  }
+
+  public byte[] data() {
+    return data;
+  }
+
+  public int start() {
+    return start;
+  }
+
+  public int end() {
+    return end;
+  }
+
+  public int length() {
+    return end - start;
+  }
+
+  public WireReader reader() {
+    return new WireReader(data, start, end);
+  }
+
+  public String text() {
+    return new String(data, start, length(), UTF_8);
+  }
+
+  public ByteBuffer buffer() {
+    return ByteBuffer.wrap(data, start, length());
+  }
+
+  /** The bytes as an array of their own; the backing array itself when the span covers it. */
+  public byte[] toArray() {
+    return length() == data.length ? data : Arrays.copyOfRange(data, start, end);
+  }
+
+  /** Decodes these bytes with a generated class. */
+  public <T> T parse(Parser<T> parser) {
+    try {
+      return parser.parseFrom(data, start, length());
+    } catch (InvalidProtocolBufferException e) {
+      throw new WireException(String.valueOf(e.getMessage()), false);
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Span that
+        && Arrays.equals(data, start, end, that.data, that.start, that.end);
+  }
+
+  /** Samples long spans, so that hashing a weight does not read all of it. */
+  @Override
+  public int hashCode() {
+    int window = 64;
+    int windows = 16;
+    if (length() <= window * windows) {
+      return Bytes.hash(data, start, end);
+    }
+    int hash = length();
+    long room = length() - window;
+    for (int index = 0; index < windows; index++) {
+      int from = start + (int) (room * index / (windows - 1));
+      hash = 31 * hash + Bytes.hash(data, from, from + window);
+    }
+    return hash;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.graphmill.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.CodedOutputStream;
+import dev.graphmill.limits.Limits;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Builds a protobuf message as a list of spans. Long runs of existing bytes, such as weights, are
+ * only referred to, so each is copied once: by {@link #toArray}.
+ */
+public final class WireWriter {
+  private static final int SHORTEST_REFERENCE = 256;
+  private static final int FIRST_CHUNK = 128;
+  private static final int LARGEST_CHUNK = 1 << 16;
+
+  private final List<Span> spans = new ArrayList<>();
+  private byte[] chunk = new byte[FIRST_CHUNK];
+  private int chunkStart;
+  private int chunkEnd;
+  private long size;
+
+  /** The size of a length-delimited field, numbered below 16, with this many bytes in it. */
+  public static int fieldSize(int length) {
+    return 1 + CodedOutputStream.computeUInt32SizeNoTag(length) + length;
+  }
+
+  public long size() {
+    return size;
+  }
+
+  /** Writes the tag and length of a field. Its bytes must follow. */
+  public WireWriter header(int field, long length) {
+    return varint((long) field << 3 | WireReader.BYTES).varint(length);
+  }
+
+  public WireWriter field(int field, Span value) {
+    return header(field, value.length()).raw(value);
+  }
+
+  public WireWriter field(int field, String value) {
+    return field(field, Span.of(value.getBytes(UTF_8)));
+  }
+
+  public WireWriter field(int field, WireWriter message) {
+    return header(field, message.size).raw(message);
+  }
+
+  public WireWriter raw(WireWriter fields) {
+    fields.seal();
+    fields.spans.forEach(this::raw);
+    return this;
+  }
+
+  public WireWriter raw(Span bytes) {
+    int length = bytes.length();
+    if (length < SHORTEST_REFERENCE) {
+      reserve(length);
+      System.arraycopy(bytes.data(), bytes.start(), chunk, chunkEnd, length);
+      chunkEnd += length;
+    } else {
+      seal();
+      spans.add(bytes);
+    }
+    size += length;
+    return this;
+  }
+
+  public WireWriter varint(long value) {
+    reserve(10);
+    int before = chunkEnd;
+    long rest = value;
+    while ((rest & ~0x7FL) != 0) {
+      chunk[chunkEnd++] = (byte) (rest | 0x80);
+      rest >>>= 7;
+    }
+    chunk[chunkEnd++] = (byte) rest;
+    size += chunkEnd - before;
+    return this;
+  }
+
+  public byte[] toArray() {
+    return toArray(0);
+  }
+
+  /** The message, followed by room for bytes that the caller writes in place. */
+  public byte[] toArray(int room) {
+    if (size + room > Limits.FILE_BYTES) {
+      throw new GraphException(ErrorCode.LIMIT_EXCEEDED, "The result is past the limit of 2 GiB");
+    }
+    seal();
+    byte[] bytes = new byte[(int) size + room];
+    int at = 0;
+    for (Span span : spans) {
+      System.arraycopy(span.data(), span.start(), bytes, at, span.length());
+      at += span.length();
+    }
+    return bytes;
+  }
+
+  private void reserve(int length) {
+    if (chunk.length - chunkEnd < length) {
+      seal();
+      chunk = new byte[Math.max(length, Math.min(LARGEST_CHUNK, 2 * chunk.length))];
+      chunkStart = 0;
+      chunkEnd = 0;
+    }
+  }
+
+  private void seal() {
+    if (chunkEnd > chunkStart) {
+      spans.add(new Span(chunk, chunkStart, chunkEnd));
+      chunkStart = chunkEnd;
+    }
+  }
+}
