@@ -20,7 +20,7 @@ final class Faults {
     }
     if (thrown instanceof OutOfMemoryError) {
       return new GraphException(
-          ErrorCode.LIMIT_EXCEEDED, "The graph is past the limit of this JVM's memory", thrown);
+          ErrorCode.MEMORY_LIMIT, "The graph is past the limit of this JVM's memory", thrown);
     }
     if (thrown instanceof StackOverflowError
         || String.valueOf(thrown.getMessage()).contains("levels of nesting")) {

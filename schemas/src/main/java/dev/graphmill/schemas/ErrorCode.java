@@ -20,10 +20,26 @@ public enum ErrorCode {
       "Save it again without experimental_image_format."),
   MLIR_TEXT("MLIR text, which is not read.", "Scan the GraphDef or SavedModel it came from."),
   UNREADABLE("The file could not be opened or read.", "Check that it exists and may be read."),
+  LINK_LOOP("A link that leads back to a folder above it.", "Remove the link, or use --exclude."),
+  BAD_CONTAINER(
+      "An archive or a Parquet table of models that does not decode.",
+      "Copy or download it again; of a table, check the column names."),
+  UNSAFE_ENTRY(
+      "An archive entry whose name leads out of the archive, or is there twice.",
+      "The entry was not read; pack the archive again."),
+  MANIFEST_UNMATCHED(
+      "A manifest row that matches no input.",
+      "Mend its path, which may be relative to the inputs or to the manifest."),
+  NOT_REWRITABLE(
+      "A SQL function was asked to write a format that is only scanned.",
+      "Use the GraphDef or SavedModel it came from."),
+  MEMORY_LIMIT(
+      "The graph needs more memory than one process may use.",
+      "Raise the heap or --memory-limit, or use --exclude."),
   LIMIT_EXCEEDED(
-      "The file is past a limit on size, nodes, nesting or memory.",
+      "The file is past a limit on size, nodes or nesting.",
       "Split the model, or leave it out with --exclude."),
-  TIME_LIMIT("The graph took longer than the time limit.", "Raise the limit, or use --exclude."),
+  TIME_LIMIT("The graph took longer than the time limit.", "Raise --time-limit, or use --exclude."),
   DUPLICATE_NAME("Two nodes or two functions share a name.", "Export the graph again."),
   DANGLING_INPUT("A node reads a node that is not in the graph.", "Export it with that node."),
   CYCLE(

@@ -7,7 +7,12 @@ import java.util.stream.Stream;
 public final class Tables {
   /** Written by every run. */
   public static final List<Table> ALWAYS =
-      List.of(ScanTables.GRAPHS, ScanTables.OP_COUNTS, ScanTables.SIGNATURES, ScanTables.ERRORS);
+      List.of(
+          ScanTables.GRAPHS,
+          ScanTables.OP_COUNTS,
+          ScanTables.SIGNATURES,
+          ScanTables.ERRORS,
+          RunTables.FILES);
 
   /** Written by runs that rewrite. */
   public static final List<Table> REWRITING =

@@ -1,0 +1,130 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.engine.Plan;
+import dev.graphmill.schemas.Column;
+import dev.graphmill.schemas.RunTables;
+import dev.graphmill.schemas.ScanTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.schemas.UsageException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "inspect",
+    description = "Describe one model, or print one of its tables. Needs no Spark.",
+    footer = {
+      "  graphmill inspect model.pb",
+      "  graphmill inspect saved_model_folder --table nodes --format csv"
+    })
+final class InspectCommand extends Subcommand {
+  private static final int TOP_OPS = 12;
+
+  @Parameters(paramLabel = "FILE", description = "A graph file, or a SavedModel's folder.")
+  Path file;
+
+  @Option(
+      names = "--table",
+      paramLabel = "NAME",
+      order = 0,
+      description = "Print this analysis table.")
+  @Nullable String tableName;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      order = 1,
+      description = "For --table: table (the default), csv or json.")
+  Format format = Format.TABLE;
+
+  @Mixin GraphOptions graph;
+
+  @Override
+  public Integer call() throws IOException {
+    Table table = tableName == null ? null : Tables.named(tableName);
+    if (table != null && (Tables.REWRITING.contains(table) || table == RunTables.FILES)) {
+      throw new UsageException(
+          table + " is no analysis of a file. `graphmill optimize` writes it.");
+    }
+    if (table == null && format != Format.TABLE) {
+      throw new UsageException("--format goes with --table, such as --table op_counts.");
+    }
+    Plan plan = graph.plan(table == null ? Tables.ALWAYS : List.of(table), null);
+    SingleFile model = new SingleFile(SingleFile.locate(file), plan, graph.endpoints());
+    if (table == null) {
+      describe(model);
+    } else {
+      print(model, table);
+    }
+    out().flush();
+    model.errors().forEach(error -> err().println("graphmill: " + Text.printable(error)));
+    return model.errors().isEmpty() ? 0 : Main.FAILED;
+  }
+
+  /** For the eye, the columns that are the same in every row of one file are left out. */
+  private void print(SingleFile model, Table table) {
+    List<String> columns = new ArrayList<>(table.columns().stream().map(Column::name).toList());
+    if (format == Format.TABLE) {
+      columns.removeAll(
+          model.outcome().graphs() == 1 ? List.of("path", "graph_index") : List.of("path"));
+    }
+    Iterator<List<@Nullable Object>> rows =
+        model.records(table).stream()
+            .map(row -> columns.stream().<@Nullable Object>map(row::get).toList())
+            .iterator();
+    format.print(columns, rows, out());
+  }
+
+  private void describe(SingleFile model) {
+    for (Map<String, @Nullable Object> row : model.records(ScanTables.GRAPHS)) {
+      Object version = row.get("tensorflow_version");
+      line(
+          model.outcome().graphs() == 1 ? "Graph" : "Graph " + row.get("graph_index"),
+          row.get("format")
+              + ", "
+              + Text.bytes(SingleFile.number(row, "bytes"))
+              + (version == null ? "" : ", TensorFlow " + version)
+              + ("".equals(row.get("tags")) ? "" : ", tags " + row.get("tags")));
+      line(
+          "Nodes",
+          "%s at the top level, %s in %s"
+              .formatted(
+                  Text.number(SingleFile.number(row, "nodes")),
+                  Text.number(SingleFile.number(row, "function_nodes")),
+                  Text.count(SingleFile.number(row, "functions"), "function")));
+      line("Constants", Text.bytes(SingleFile.number(row, "const_bytes")));
+    }
+    Map<String, Long> ops = new LinkedHashMap<>();
+    model.opCounts(ScanTables.OP_COUNTS).entrySet().stream()
+        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+        .forEach(op -> ops.put(op.getKey(), op.getValue()));
+    line("Top ops", Text.totals(ops, TOP_OPS));
+    for (Map<String, @Nullable Object> row : model.records(ScanTables.SIGNATURES)) {
+      line(
+          "Signature",
+          "%s %s %s = %s %s%s"
+              .formatted(
+                  row.get("signature"),
+                  row.get("direction"),
+                  row.get("key"),
+                  row.get("tensor"),
+                  Objects.toString(row.get("dtype"), ""),
+                  Objects.toString(row.get("shape"), "")));
+    }
+  }
+
+  private void line(String label, String text) {
+    out().printf("%-10s %s%n", label, Text.printable(text.strip()));
+  }
+}

@@ -1,0 +1,205 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.engine.Plan;
+import dev.graphmill.job.Cluster;
+import dev.graphmill.job.MillJob;
+import dev.graphmill.job.NoGraphsException;
+import dev.graphmill.job.Recipe;
+import dev.graphmill.job.Request;
+import dev.graphmill.job.Tally;
+import dev.graphmill.job.Waiver;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Opener;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What {@code scan}, {@code optimize} and {@code audit} share: one job, with other defaults. */
+abstract class JobCommand extends Subcommand {
+  private static final Pattern SECRET =
+      Pattern.compile("(?is)(.*?(?:secret|password|token|key|credential)[^=]*=).*");
+
+  @Parameters(
+      paramLabel = "INPUT",
+      description = "Files, folders, archives or globs, on any Hadoop file system.")
+  List<String> inputs = new ArrayList<>();
+
+  @Option(
+      names = "--out",
+      paramLabel = "WAREHOUSE",
+      required = true,
+      order = 0,
+      description = "The folder that gets the new run.")
+  String warehouse;
+
+  @Option(
+      names = "--with",
+      paramLabel = "TABLE",
+      split = ",",
+      order = 20,
+      description = "More tables to write, or `all`.")
+  List<String> with = new ArrayList<>();
+
+  @Option(
+      names = "--include",
+      paramLabel = "GLOB",
+      order = 21,
+      description = "Take only the files that match.")
+  List<String> include = new ArrayList<>();
+
+  @Option(
+      names = "--exclude",
+      paramLabel = "GLOB",
+      order = 22,
+      description = "Leave out the files and folders that match.")
+  List<String> exclude = new ArrayList<>();
+
+  @Option(
+      names = "--paths-from",
+      paramLabel = "FILE",
+      order = 23,
+      description = "A text file with one more input on each line.")
+  List<String> pathLists = new ArrayList<>();
+
+  @Option(
+      names = "--content-column",
+      paramLabel = "NAME",
+      order = 24,
+      description = "The inputs are Parquet tables, with model files in this binary column.")
+  @Nullable String contentColumn;
+
+  @Option(
+      names = "--name-column",
+      paramLabel = "NAME",
+      order = 25,
+      description = "The column that names each of those models.")
+  @Nullable String nameColumn;
+
+  @Option(
+      names = "--manifest",
+      paramLabel = "CSV",
+      order = 26,
+      description = "Rows of path,inputs,outputs: what callers feed and fetch.")
+  @Nullable String manifest;
+
+  @Option(
+      names = "--incremental",
+      order = 60,
+      description = "Read only the files that changed since the last run with these options.")
+  boolean incremental;
+
+  @Option(names = "--strict", order = 61, description = "Exit with 1 if there is any errors row.")
+  boolean strict;
+
+  @Option(
+      names = "--time-limit",
+      paramLabel = "SECONDS",
+      order = 62,
+      description = "The most that one file may take. Default: 600.")
+  double timeLimitSeconds = 600;
+
+  @Option(
+      names = "--memory-limit",
+      paramLabel = "MIB",
+      order = 63,
+      description = "What the graphs in one process may take together. Default: 80%% of its heap.")
+  long memoryMebibytes;
+
+  @Option(
+      names = "--waive",
+      paramLabel = "RULE=GLOB",
+      order = 52,
+      description = "Drop a rule's findings, or `all`, for the paths that match.")
+  List<String> waivers = new ArrayList<>();
+
+  @Mixin GraphOptions graph;
+  @Mixin SparkOptions spark;
+
+  /** The plan that writes these tables and the command's own. */
+  abstract Plan plan(Set<Table> tables) throws IOException;
+
+  /** Whether a finished run still counts as a failure. */
+  boolean fails(Tally tally) {
+    return strict && tally.total("errors") > 0;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    Request request = request();
+    try (Cluster cluster = spark.cluster(spec.name())) {
+      MillJob.Finished run = new MillJob(cluster, request).run();
+      new Summary(run.tally(), out()).print(run.manifest(), warehouse);
+      long guessed = run.tally().total("guessed");
+      if (guessed > 0) {
+        warn(Summary.guessWarning(guessed));
+      }
+      out().flush();
+      return fails(run.tally()) ? Main.FAILED : 0;
+    } catch (NoGraphsException e) {
+      new Summary(e.tally(), err()).printLeftOut(true);
+      throw e;
+    }
+  }
+
+  private Request request() throws IOException {
+    if (inputs.isEmpty() && pathLists.isEmpty()) {
+      throw new UsageException("Name at least one INPUT: a file, a folder or a glob.");
+    }
+    if (nameColumn != null && contentColumn == null) {
+      throw new UsageException("--name-column needs --content-column.");
+    }
+    if (!(timeLimitSeconds > 0) || memoryMebibytes < 0) {
+      throw new UsageException("--time-limit and --memory-limit must be above 0.");
+    }
+    Recipe recipe =
+        new Recipe(
+            plan(tables()),
+            graph.endpoints(),
+            waivers.stream().map(Waiver::parse).toList(),
+            Duration.ofNanos((long) (Math.min(timeLimitSeconds, 1e9) * 1e9)),
+            memoryMebibytes << 20);
+    return new Request(
+        spec.name(),
+        spec.commandLine().getParseResult().originalArgs().stream()
+            .map(JobCommand::redact)
+            .toList(),
+        inputs,
+        pathLists,
+        include,
+        exclude,
+        contentColumn == null ? null : new Opener.TableColumns(contentColumn, nameColumn),
+        manifest,
+        warehouse,
+        incremental,
+        recipe);
+  }
+
+  /** Storage keys given with --conf must not end up in run.json. */
+  static String redact(String argument) {
+    return SECRET.matcher(argument).replaceFirst("$1***");
+  }
+
+  private Set<Table> tables() {
+    Set<Table> tables = new HashSet<>(Tables.ALWAYS);
+    for (String name : with) {
+      List<Table> named =
+          name.strip().equals("all") ? Tables.OPTIONAL : List.of(Tables.named(name.strip()));
+      if (!Collections.disjoint(named, Tables.REWRITING)) {
+        throw new UsageException("--with cannot add " + name + ": `graphmill optimize` writes it.");
+      }
+      tables.addAll(named);
+    }
+    return tables;
+  }
+}

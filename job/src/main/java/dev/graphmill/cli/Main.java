@@ -1,0 +1,129 @@
+package dev.graphmill.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.graphmill.job.Product;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Retries;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The command line. It is also the main class under spark-submit. */
+@Command(
+    name = "graphmill",
+    description = "Turns TensorFlow model files into SQL tables, and re-optimizes them.",
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    synopsisSubcommandLabel = "COMMAND",
+    abbreviateSynopsis = true,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  graphmill optimize models/ --out warehouse",
+      "  graphmill sql warehouse --named top-ops",
+      "  graphmill inspect model.pb"
+    })
+public final class Main {
+  static final int FAILED = 1;
+  static final int WRONG_USAGE = 2;
+
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          ScanCommand.class,
+          OptimizeCommand.class,
+          SqlCommand.class,
+          ExportCommand.class,
+          RunsCommand.class,
+          InspectCommand.class,
+          RewriteCommand.class,
+          PassesCommand.class,
+          InstallTensorFlowCommand.class);
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    // Not System.out, which hides a failed write from checkError.
+    OutputStream stdout = new java.io.FileOutputStream(java.io.FileDescriptor.out);
+    PrintWriter out = new PrintWriter(stdout, false, UTF_8);
+    int status = run(out, new PrintWriter(System.err, true, UTF_8), arguments);
+    // A cluster manager takes any System.exit in its driver for a failure.
+    if (status != 0 || Product.launcherJar() != null) {
+      System.exit(status);
+    }
+  }
+
+  /** Runs one command in this process, and returns its exit status. */
+  public static int run(PrintWriter out, PrintWriter err, String... arguments) {
+    CommandLine line = commandLine(arguments.length == 0 ? "" : arguments[0]);
+    line.setOut(out).setErr(err);
+    int status = line.execute(arguments);
+    if (out.checkError() && status == 0) {
+      err.println("graphmill: could not write all of the output.");
+      return FAILED;
+    }
+    return status;
+  }
+
+  /** With only the named command, if there is one: reading each command's options takes time. */
+  static CommandLine commandLine(String wanted) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(type -> type.getAnnotation(Command.class).name().equals(wanted))
+            .toList();
+    CommandLine line = new CommandLine(new Main());
+    line.getCommandSpec().version("graphmill " + Product.version());
+    (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
+    return line.setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler(Main::refuse)
+        .setExecutionExceptionHandler((fault, command, unused) -> report(fault, command.getErr()));
+  }
+
+  private static int refuse(CommandLine.ParameterException fault, String[] unused) {
+    CommandLine command = fault.getCommandLine();
+    PrintWriter err = command.getErr();
+    err.println("graphmill: " + fault.getMessage());
+    if (command.getParent() == null
+        && !CommandLine.UnmatchedArgumentException.printSuggestions(fault, err)) {
+      command.usage(err);
+    } else {
+      err.println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    }
+    return WRONG_USAGE;
+  }
+
+  private static int report(Exception fault, PrintWriter err) {
+    if (System.getenv("GRAPHMILL_DEBUG") != null) {
+      fault.printStackTrace(err);
+    }
+    err.println("graphmill: " + describe(fault));
+    return fault instanceof UsageException ? WRONG_USAGE : FAILED;
+  }
+
+  /** The cause, without the layers that Spark wraps a task's failure in. */
+  private static String describe(Throwable fault) {
+    Throwable last = fault;
+    for (Throwable cause = fault; cause != null; cause = cause.getCause()) {
+      last = cause;
+      if (cause instanceof UsageException) {
+        return String.valueOf(cause.getMessage());
+      }
+      if (cause instanceof GraphException named) {
+        return "[" + named.code() + "] " + Text.printable(named.getMessage());
+      }
+      if (cause instanceof IOException io) {
+        String message = Retries.describe(io);
+        return message.contains("No space left")
+            ? "The disk is full (" + message + "). Free some space and run again."
+            : message;
+      }
+    }
+    return last.toString().lines().findFirst().orElse("") + " (GRAPHMILL_DEBUG=1 shows the trace)";
+  }
+}

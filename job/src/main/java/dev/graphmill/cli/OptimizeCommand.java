@@ -1,0 +1,37 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.engine.Plan;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import java.io.IOException;
+import java.util.Set;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "optimize",
+    description = "Scan, and rewrite every graph. The inputs stay as they are.",
+    footer = {
+      "  graphmill optimize models/ --out warehouse",
+      "  graphmill optimize models/ --out warehouse --passes inference --manifest endpoints.csv"
+    })
+final class OptimizeCommand extends JobCommand {
+  @Mixin PassOptions passes;
+
+  @Option(
+      names = "--stats-only",
+      order = 13,
+      description = "Measure the savings, but store no rewritten bytes.")
+  boolean statsOnly;
+
+  @Override
+  Plan plan(Set<Table> tables) throws IOException {
+    tables.addAll(Tables.REWRITING);
+    if (statsOnly) {
+      tables.remove(RewriteTables.OPTIMIZED);
+    }
+    return graph.plan(tables, passes);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.engine.Mill;
+import dev.graphmill.engine.Passes;
+import dev.graphmill.engine.Preset;
+import dev.graphmill.engine.Presets;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassInfo;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "passes",
+    description = "List the presets, the passes and their options.",
+    footer = "  graphmill passes")
+final class PassesCommand extends Subcommand {
+  @Override
+  public Integer call() {
+    out().println("Presets");
+    for (Preset preset : Presets.all()) {
+      item(
+          preset.name(),
+          preset.summary(),
+          preset.passNames().isEmpty()
+              ? ""
+              : "Runs " + String.join(", ", preset.passNames()) + ".");
+    }
+    out().println("\nPasses");
+    for (Pass pass : Passes.all()) {
+      PassInfo info = pass.info();
+      item(
+          info.name(),
+          info.summary(),
+          info.mayChange().isEmpty() ? "" : "May change: " + info.mayChange());
+    }
+    out().println("\nOptions, for --set KEY=VALUE");
+    for (dev.graphmill.options.Option option : Mill.declaredOptions()) {
+      String fallback =
+          option.defaultValue().isEmpty() ? "" : "; the default is " + option.defaultValue();
+      item(option.key(), option.doc(), "Takes " + option.expected() + fallback + ".");
+    }
+    return 0;
+  }
+
+  private void item(String name, String summary, String detail) {
+    CommandLine.Help.TextTable table =
+        CommandLine.Help.TextTable.forColumns(
+            CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF),
+            new CommandLine.Help.Column(30, 2, CommandLine.Help.Column.Overflow.SPAN),
+            new CommandLine.Help.Column(70, 0, CommandLine.Help.Column.Overflow.WRAP));
+    table.indentWrappedLines = 0;
+    table.addRowValues(name, (summary + " " + detail).strip());
+    out().print(table);
+  }
+}

@@ -1,0 +1,151 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.export.Encoding;
+import dev.graphmill.export.ModelWriter;
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.format.OutputForm;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.ScanTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.FolderState;
+import dev.graphmill.storage.Locations;
+import dev.graphmill.storage.Neighbours;
+import dev.graphmill.storage.Storage;
+import dev.graphmill.storage.Store;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "rewrite",
+    description = "Rewrite one model into a new file. Needs no Spark.",
+    footer = {
+      "  graphmill rewrite frozen.pb -o small.pb --passes inference --inputs image --outputs logits",
+      "  graphmill rewrite saved_model_folder -o smaller_folder --verify"
+    })
+final class RewriteCommand extends Subcommand {
+  @Parameters(paramLabel = "FILE", description = "A graph file, or a SavedModel's folder.")
+  Path file;
+
+  @Option(
+      names = {"-o", "--out"},
+      paramLabel = "FILE",
+      required = true,
+      order = 0,
+      description = "Where to write: a .pb, .pbtxt or .mlir file, or a folder for a SavedModel.")
+  Path target;
+
+  @Mixin PassOptions passes;
+  @Mixin GraphOptions graph;
+
+  @Override
+  public Integer call() throws IOException {
+    Path source = SingleFile.locate(file);
+    List<Table> tables =
+        List.of(
+            ScanTables.OP_COUNTS,
+            RewriteTables.REWRITES,
+            RewriteTables.OP_COUNTS_AFTER,
+            RewriteTables.PASS_STATS,
+            RewriteTables.PASS_NOTES);
+    SingleFile model = new SingleFile(source, graph.plan(tables, passes), graph.endpoints());
+    ModelFile result = model.outcome().rewritten();
+    if (result == null) {
+      throw new IOException(source + " is an event file or a TF.js model, which are only scanned.");
+    }
+    if (model.hasError(ErrorCode.UNKNOWN_ENDPOINT)) {
+      throw new UsageException(Text.printable(String.join(" ", model.errors())));
+    }
+    write(source, result);
+    new RewriteReport(model, out()).print();
+    model.errors().forEach(this::warn);
+    List<Map<String, @Nullable Object>> rewrites = model.records(RewriteTables.REWRITES);
+    if (result.isEdited()
+        && rewrites.stream().anyMatch(row -> "guessed".equals(row.get("protected_by")))) {
+      warn(
+          "the outputs were guessed, so a tensor that callers fetch may be gone. Name them with --outputs.");
+    }
+    for (Map<String, @Nullable Object> row : rewrites) {
+      if (passes.verify) {
+        Object reason = row.get("verify_reason");
+        out()
+            .println(
+                Text.printable(
+                    "Verified: "
+                        + row.get("verified")
+                        + (reason == null ? "" : " (" + reason + ")")));
+      }
+    }
+    if (rewrites.stream()
+        .anyMatch(row -> List.of("failed", "mismatch").contains(row.get("status")))) {
+      err().println("graphmill: the rewrite failed, so " + target + " holds the original graph.");
+      return Main.FAILED;
+    }
+    return 0;
+  }
+
+  private void write(Path source, ModelFile result) throws IOException {
+    Storage storage = new Storage(Map.of());
+    String from = source.toAbsolutePath().normalize().toString();
+    String to = target.toAbsolutePath().normalize().toString();
+    Encoding encoding = Encoding.ofName(to);
+    boolean savedModel = result.format() == dev.graphmill.format.Format.SAVED_MODEL;
+    if (savedModel && (encoding == null || Files.isDirectory(target))) {
+      encoding = result.isText() ? Encoding.PBTXT : Encoding.PB;
+      to = Locations.child(to, "saved_model" + encoding.extension());
+    } else if (Files.isDirectory(target)) {
+      throw new UsageException(target + " is a folder. Name the file to write.");
+    } else if (encoding == null) {
+      requireOwnExtension(from, to);
+    }
+    boolean whole = savedModel && FolderState.isSavedModel(to);
+    Store disk = storage.at(to);
+    if (disk.realLocation(from).equals(disk.realLocation(to))
+        || (whole
+            && disk.realLocation(Locations.parent(from))
+                .equals(disk.realLocation(Locations.parent(to))))) {
+      throw new UsageException("That would overwrite the input. Write to another place.");
+    }
+    ByteBuffer bytes =
+        encoding == null
+            ? result.encode(OutputForm.OWN).buffer()
+            : encoding.encode(result, graph.endpoints());
+    ModelWriter writer = new ModelWriter(storage, Locations.parent(to));
+    if (whole) {
+      writer.writeSavedModel(
+          Locations.name(to),
+          ModelWriter.Content.of(bytes),
+          Neighbours.of(storage, from),
+          result.isEdited());
+      return;
+    }
+    writer.write(Locations.name(to), ModelWriter.Content.of(bytes));
+    if (savedModel && encoding != Encoding.MLIR) {
+      warn(
+          "this is a SavedModel's graph file without its variables. To load it, write to a folder.");
+    }
+  }
+
+  /** Any other extension would promise a form that the file does not have. */
+  private static void requireOwnExtension(String from, String to) {
+    String name = Locations.name(to).toLowerCase(Locale.ROOT);
+    int dot = name.lastIndexOf('.');
+    if (dot >= 0 && !from.toLowerCase(Locale.ROOT).endsWith(name.substring(dot))) {
+      throw new UsageException(
+          "Cannot write a "
+              + name.substring(dot)
+              + " file. Use .pb, .pbtxt, .mlir or the input's own extension.");
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.job.Tally;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.warehouse.RunManifest;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** The closing summary of a run. */
+final class Summary {
+  private static final int TOP_OPS = 6;
+
+  private final Tally tally;
+  private final PrintWriter out;
+
+  Summary(Tally tally, PrintWriter out) {
+    this.tally = tally;
+    this.out = out;
+  }
+
+  void print(RunManifest run, String warehouse) {
+    line("Run", run.runId());
+    line(
+        "Graphs",
+        "%s in %s (%s), %s"
+            .formatted(
+                Text.number(tally.total("graphs")),
+                Text.count(tally.total("graph_files"), "file"),
+                Text.bytes(tally.total("bytes")),
+                Text.count(tally.total("nodes"), "node")));
+    if (tally.total("files_reused") > 0) {
+      line(
+          "Reused",
+          Text.count(tally.total("files_reused"), "unchanged file")
+              + "; read "
+              + Text.number(tally.total("files_read")));
+    }
+    line("Top ops", Text.totals(tally.get(Tally.Group.OPS), TOP_OPS));
+    printLeftOut(false);
+    if (run.has(RewriteTables.REWRITES)) {
+      printSavings();
+    }
+    boolean audited = run.tables().contains("findings");
+    if (audited) {
+      printFindings();
+    }
+    String where = Text.shellWord(warehouse);
+    String named =
+        audited ? "findings" : run.has(RewriteTables.REWRITES) ? "savings-by-pass" : "top-ops";
+    line("Next", Text.launcher() + " sql " + where + " --named " + named);
+    if (tally.total("errors") > 0) {
+      line("", Text.launcher() + " sql " + where + " --named errors");
+    }
+    if (tally.total("optimized_files") > 0) {
+      line("", Text.launcher() + " export " + where + " --to optimized");
+    }
+  }
+
+  /** Errors and skipped files. Examples are for when there is no run to look them up in. */
+  void printLeftOut(boolean withExamples) {
+    Map<String, Long> errors = tally.get(Tally.Group.ERRORS);
+    line("Errors", errors.isEmpty() ? "none" : Text.totals(errors, errors.size()));
+    for (String code : errors.keySet()) {
+      if (withExamples
+          || code.equals(ErrorCode.MANIFEST_UNMATCHED.name())
+          || code.equals(ErrorCode.UNKNOWN_ENDPOINT.name())) {
+        line("", Text.printable(tally.example(code)));
+      }
+    }
+    Map<String, Long> skipped = tally.get(Tally.Group.SKIPPED);
+    if (!skipped.isEmpty()) {
+      line("Skipped", Text.totals(skipped, 12));
+    }
+  }
+
+  private void printSavings() {
+    line("Rewrites", Text.totals(tally.get(Tally.Group.STATUSES), Integer.MAX_VALUE));
+    line("Nodes", saving("nodes", Text::number));
+    line("Bytes", saving("bytes", Text::bytes));
+    Map<String, Long> verified = tally.get(Tally.Group.VERIFIED);
+    if (!verified.keySet().equals(Set.of("not-run"))) {
+      line("Verified", Text.totals(verified, verified.size()));
+    }
+  }
+
+  private String saving(String unit, Function<Long, String> format) {
+    long before = tally.total(unit + "_before");
+    long after = tally.total(unit + "_after");
+    return format.apply(before)
+        + " -> "
+        + format.apply(after)
+        + " ("
+        + Text.change(before, after)
+        + ")";
+  }
+
+  /** The gravest first, and within a severity the rule that the most graphs break. */
+  private void printFindings() {
+    Map<String, Long> findings = tally.get(Tally.Group.FINDINGS);
+    line("Findings", findings.isEmpty() ? "none" : Text.number(tally.total("findings")));
+    for (Severity severity : Severity.values()) {
+      tally
+          .get(Tally.Group.GRAPHS_WITH_FINDING)
+          .forEach(
+              (key, graphs) -> {
+                String[] parts = key.split(" ", 2);
+                if (severity.name().equalsIgnoreCase(parts[0])) {
+                  line(
+                      "",
+                      "%-8s %-20s %s in %s"
+                          .formatted(
+                              parts[0],
+                              parts[1],
+                              Text.number(findings.getOrDefault(key, 0L)),
+                              Text.count(graphs, "graph")));
+                }
+              });
+    }
+  }
+
+  static String guessWarning(long graphs) {
+    return "the outputs of "
+        + Text.count(graphs, "graph")
+        + " were guessed, so a tensor that callers fetch may be gone. Name them with --outputs, --manifest or --keep.";
+  }
+
+  private void line(String label, String text) {
+    out.printf("%-9s %s%n", label, text);
+  }
+}

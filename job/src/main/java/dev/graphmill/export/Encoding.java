@@ -1,0 +1,47 @@
+package dev.graphmill.export;
+
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.format.OutputForm;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.schemas.UsageException;
+import java.nio.ByteBuffer;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The forms that a user can ask for, by the extension of each. */
+public enum Encoding {
+  PB,
+  PBTXT,
+  MLIR;
+
+  private static final Pattern OWN_EXTENSION =
+      Pattern.compile("(?i)(\\.(pb|pbtxt|txt|graphdef))?(\\.gz)?$");
+
+  public String extension() {
+    return "." + name().toLowerCase(Locale.ROOT);
+  }
+
+  /** The form that a file's name asks for, if any. */
+  public static @Nullable Encoding ofName(String name) {
+    for (Encoding encoding : values()) {
+      if (name.toLowerCase(Locale.ROOT).endsWith(encoding.extension())) {
+        return encoding;
+      }
+    }
+    return null;
+  }
+
+  /** A path with this form's extension in place of its own. */
+  String rename(String path) {
+    return OWN_EXTENSION.matcher(path).replaceFirst(extension());
+  }
+
+  public ByteBuffer encode(ModelFile file, Endpoints endpoints) {
+    return switch (this) {
+      case PB -> file.encode(OutputForm.BINARY).buffer();
+      case PBTXT -> file.encode(OutputForm.TEXT).buffer();
+      case MLIR -> throw new UsageException("MLIR export is not in this build.");
+    };
+  }
+}

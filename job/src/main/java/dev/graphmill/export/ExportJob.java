@@ -1,0 +1,173 @@
+package dev.graphmill.export;
+
+import dev.graphmill.job.Cluster;
+import dev.graphmill.query.Views;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.RunTables;
+import dev.graphmill.schemas.ScanTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Entry;
+import dev.graphmill.storage.Locations;
+import dev.graphmill.storage.ParquetRows;
+import dev.graphmill.warehouse.FileRow;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.warehouse.Warehouse;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a run's optimized models out as files, in Spark tasks. */
+public final class ExportJob {
+  /**
+   * What was done.
+   *
+   * @param guessed the files written whose protected names were guessed
+   * @param refusals each model that was not written, and why
+   */
+  public record Result(long files, long guessed, List<String> refusals) implements Serializable {}
+
+  private final Cluster cluster;
+  private final Warehouse warehouse;
+  private final RunManifest run;
+
+  public ExportJob(Cluster cluster, Warehouse warehouse, RunManifest run) {
+    this.cluster = cluster;
+    this.warehouse = warehouse;
+    this.run = run;
+  }
+
+  /** Exports the files with a graph for which the SQL condition holds, or all of them. */
+  public Result run(String folder, @Nullable String where, @Nullable Encoding encoding)
+      throws IOException {
+    cluster.start();
+    Set<String> chosen = where == null ? null : matching(where);
+    List<FileRow> files = new ArrayList<>();
+    Set<String> inputs = new HashSet<>();
+    for (Entry part : warehouse.parts(run.runId(), RunTables.FILES)) {
+      FileRow.read(
+          warehouse.storage(),
+          part.location(),
+          file -> {
+            if (Locations.isWithin(file.source(), folder)) {
+              inputs.add(file.source());
+            }
+            if (file.optimizedFile() != null && (chosen == null || chosen.contains(file.path()))) {
+              files.add(file);
+            }
+          });
+    }
+    List<ExportTask> tasks = tasks(files, folder, inputs, encoding);
+    long written = 0;
+    long guessed = 0;
+    List<String> refusals = new ArrayList<>();
+    if (!tasks.isEmpty()) {
+      for (Result result :
+          cluster.spark().parallelize(tasks, tasks.size()).map(ExportTask::run).collect()) {
+        written += result.files();
+        guessed += result.guessed();
+        refusals.addAll(result.refusals());
+      }
+    }
+    Collections.sort(refusals);
+    return new Result(written, guessed, refusals);
+  }
+
+  private Set<String> matching(String where) throws IOException {
+    String query =
+        "SELECT DISTINCT path FROM graphs JOIN rewrites USING (path, graph_index) WHERE (\n"
+            + where
+            + "\n)";
+    Set<String> paths = new HashSet<>();
+    new Views(cluster, warehouse, run)
+        .sql(query, Map.of())
+        .collectAsList()
+        .forEach(row -> paths.add(row.getString(0)));
+    return paths;
+  }
+
+  /** One task for each Parquet file of optimized bytes. */
+  private List<ExportTask> tasks(
+      List<FileRow> files, String folder, Set<String> inputs, @Nullable Encoding encoding)
+      throws IOException {
+    Map<String, String> hashes = new HashMap<>();
+    read(
+        ScanTables.GRAPHS,
+        List.of("path", "sha256"),
+        row -> hashes.put((String) row[0], (String) row[1]));
+    Set<String> guessed = new HashSet<>();
+    read(
+        RewriteTables.REWRITES,
+        List.of("path", "status", "protected_by"),
+        row -> {
+          if ("optimized".equals(row[1]) && "guessed".equals(row[2])) {
+            guessed.add((String) row[0]);
+          }
+        });
+    Function<FileRow, String> rename =
+        file -> encoding == null ? file.relativePath() : encoding.rename(file.relativePath());
+    Map<String, Long> takers =
+        files.stream().collect(Collectors.groupingBy(rename, Collectors.counting()));
+    Map<String, Map<String, ExportTask.Item>> itemsByPart = new TreeMap<>();
+    Map<String, String> pathByTarget = new HashMap<>();
+    for (FileRow file : files) {
+      String target = rename.apply(file);
+      if (encoding != null
+          && takers.getOrDefault(target, 0L) > 1
+          && !target.equals(file.relativePath())) {
+        target = file.relativePath() + encoding.extension(); // a.pb and a.pbtxt both want one name
+      }
+      String other = pathByTarget.put(target, file.path());
+      if (other != null) {
+        throw new UsageException(
+            other
+                + " and "
+                + file.path()
+                + " would both be written to "
+                + target
+                + ". Pick one with --where.");
+      }
+      if (inputs.contains(Locations.child(folder, target))) {
+        throw new UsageException(
+            "That would overwrite the input "
+                + Locations.child(folder, target)
+                + ". Export to another folder.");
+      }
+      ExportTask.Item item =
+          new ExportTask.Item(
+              file, target, hashes.getOrDefault(file.path(), ""), guessed.contains(file.path()));
+      itemsByPart
+          .computeIfAbsent(file.optimizedFile(), part -> new HashMap<>())
+          .put(file.path(), item);
+    }
+    List<ExportTask> tasks = new ArrayList<>();
+    itemsByPart.forEach(
+        (part, items) ->
+            tasks.add(
+                new ExportTask(
+                    warehouse.storage(), warehouse.resolve(part), items, folder, encoding)));
+    return tasks;
+  }
+
+  private void read(Table table, List<String> columns, Consumer<@Nullable Object[]> each)
+      throws IOException {
+    for (Entry part : warehouse.parts(run.runId(), table)) {
+      try (ParquetRows rows = new ParquetRows(warehouse.storage(), part.location(), columns)) {
+        for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
+          each.accept(row);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.graphmill.export;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.format.ModelReader;
+import dev.graphmill.format.ModelSource;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Neighbours;
+import dev.graphmill.storage.ParquetRows;
+import dev.graphmill.storage.Storage;
+import dev.graphmill.warehouse.FileRow;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Writes out the wanted models of one Parquet file of the {@code optimized} table. */
+record ExportTask(
+    Storage storage,
+    String part,
+    Map<String, Item> items,
+    String folder,
+    @Nullable Encoding encoding)
+    implements Serializable {
+  /** A model to write, with the hash that its original had during the run. */
+  record Item(FileRow file, String target, String sha256, boolean guessed)
+      implements Serializable {}
+
+  ExportJob.Result run() throws IOException {
+    ModelWriter writer = new ModelWriter(storage, folder);
+    Originals originals = new Originals(storage);
+    List<String> refusals = new ArrayList<>();
+    long written = 0;
+    long guessed = 0;
+    try (ParquetRows rows = new ParquetRows(storage, part, List.of("path", "content"))) {
+      @Nullable Object[] row = rows.next();
+      while (row != null) {
+        Object path = requireNonNull(row[0]);
+        Item item = items.get(path);
+        List<ByteBuffer> parts = new ArrayList<>();
+        for (; row != null && path.equals(row[0]); row = rows.next()) {
+          if (item != null) {
+            parts.add((ByteBuffer) requireNonNull(row[1]));
+          }
+        }
+        try {
+          if (item != null) {
+            export(item, parts, originals, writer);
+            written++;
+            guessed += item.guessed() ? 1 : 0;
+          }
+        } catch (Refusal | GraphException | UsageException e) {
+          refusals.add(path + ": " + e.getMessage());
+        }
+      }
+    }
+    return new ExportJob.Result(written, guessed, refusals);
+  }
+
+  private void export(Item item, List<ByteBuffer> parts, Originals originals, ModelWriter writer)
+      throws IOException {
+    FileRow file = item.file();
+    if (writer
+        .target(item.target())
+        .equals(storage.at(file.source()).realLocation(file.source()))) {
+      throw new Refusal("the target is the input itself. Export to another folder.");
+    }
+    Neighbours neighbours = originals.check(file, item.sha256());
+    List<ByteBuffer> encoded =
+        encoding == null ? parts : List.of(convert(encoding, file.path(), parts));
+    ModelWriter.Content content =
+        out -> {
+          for (ByteBuffer bytes : encoded) {
+            ModelWriter.Content.of(bytes).writeTo(out);
+          }
+        };
+    if (neighbours == null || encoding == Encoding.MLIR) {
+      writer.write(item.target(), content);
+    } else {
+      writer.writeSavedModel(
+          item.target(), content, neighbours, !Originals.sha256(content).equals(item.sha256()));
+    }
+  }
+
+  private static ByteBuffer convert(Encoding encoding, String path, List<ByteBuffer> parts)
+      throws IOException {
+    ByteBuffer whole = ByteBuffer.allocate(parts.stream().mapToInt(ByteBuffer::remaining).sum());
+    parts.forEach(whole::put);
+    return encoding.encode(
+        new ModelReader().readGraphs(ModelSource.of(path, whole.array())), Endpoints.NONE);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.graphmill.export;
+
+import dev.graphmill.storage.Locations;
+import dev.graphmill.storage.Neighbours;
+import dev.graphmill.storage.Storage;
+import dev.graphmill.storage.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * Writes models under one folder and nowhere else. Each file appears whole or not at all, and takes
+ * the place of a link rather than writing through it.
+ */
+public final class ModelWriter {
+  /** What TensorFlow and Keras read beside a SavedModel's graph. */
+  private static final List<String> SIDE_FILES =
+      List.of("variables", "assets", "assets.extra", "debug", "keras_metadata.pb");
+
+  /** It holds hashes of the graph, so it is true only of an unchanged model. */
+  private static final String FINGERPRINT = "fingerprint.pb";
+
+  private static final int LARGEST_WRITE = 1 << 20;
+
+  /** The bytes of a file. */
+  public interface Content {
+    void writeTo(OutputStream out) throws IOException;
+
+    /** In pieces, since a stream copies each write into a buffer of that size. */
+    static Content of(ByteBuffer bytes) {
+      return out -> {
+        byte[] piece = new byte[Math.min(LARGEST_WRITE, bytes.remaining())];
+        for (ByteBuffer left = bytes.duplicate(); left.hasRemaining(); ) {
+          int length = Math.min(piece.length, left.remaining());
+          left.get(piece, 0, length);
+          out.write(piece, 0, length);
+        }
+      };
+    }
+  }
+
+  private final Store store;
+  private final String folder;
+
+  public ModelWriter(Storage storage, String folder) throws IOException {
+    this.store = storage.at(folder);
+    this.folder = store.realLocation(folder);
+  }
+
+  /** Where a relative path leads. */
+  public String target(String relative) throws IOException {
+    String confined = Locations.confined(relative);
+    if (confined != null) {
+      String target = Locations.child(folder, confined);
+      String parent = store.realLocation(Locations.parent(target));
+      if (Locations.isWithin(parent, folder)) {
+        return Locations.child(parent, Locations.name(target));
+      }
+    }
+    throw new Refusal(relative + " would lead out of " + folder);
+  }
+
+  public void write(String relative, Content content) throws IOException {
+    String target = target(relative);
+    String draft = Locations.child(Locations.parent(target), ".graphmill-" + UUID.randomUUID());
+    boolean moved = false;
+    try {
+      try (OutputStream out = store.create(draft)) {
+        content.writeTo(out);
+      }
+      store.move(draft, target);
+      moved = true;
+    } finally {
+      if (!moved) {
+        store.delete(draft);
+      }
+    }
+  }
+
+  /** Writes a SavedModel's graph file last, after copying what it needs beside it. */
+  public void writeSavedModel(String relative, Content graph, Neighbours original, boolean changed)
+      throws IOException {
+    String prefix = relative.substring(0, relative.lastIndexOf('/') + 1);
+    List<String> files = new ArrayList<>(changed ? List.of() : original.filesUnder(FINGERPRINT));
+    for (String name : SIDE_FILES) {
+      files.addAll(original.filesUnder(name));
+    }
+    store.delete(target(prefix + FINGERPRINT));
+    for (String file : files) {
+      try (InputStream in = original.open(file)) {
+        write(prefix + file, in::transferTo);
+      }
+    }
+    write(relative, graph);
+  }
+}

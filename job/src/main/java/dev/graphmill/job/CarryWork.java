@@ -1,0 +1,62 @@
+package dev.graphmill.job;
+
+import dev.graphmill.schemas.Column;
+import dev.graphmill.schemas.RowSink;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.storage.ParquetRows;
+import dev.graphmill.warehouse.PartWriter;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A task of an incremental run: copies the rows of unchanged files from an earlier run. */
+record CarryWork(List<Part> parts) implements Work {
+  /**
+   * One task's output in the earlier run.
+   *
+   * @param fileByTable its Parquet files; optimized bytes are referred to, so they are not here
+   * @param dropped the paths that have changed or gone
+   */
+  record Part(Map<String, String> fileByTable, Set<String> dropped, long files, long bytes)
+      implements Serializable {
+    /** Parquet is compact: decoding a byte of it costs as much as reading many of a model. */
+    long cost() {
+      return bytes * 32;
+    }
+  }
+
+  @Override
+  public long cost() {
+    return parts.stream().mapToLong(Part::cost).sum();
+  }
+
+  @Override
+  public long files() {
+    return parts.stream().mapToLong(Part::files).sum();
+  }
+
+  @Override
+  public void produce(RunContext run, PartWriter writer, RowSink sink, Tally tally)
+      throws IOException {
+    for (Part part : parts) {
+      for (Map.Entry<String, String> file : part.fileByTable().entrySet()) {
+        Table table = Tables.named(file.getKey());
+        List<String> columns = table.columns().stream().map(Column::name).toList();
+        try (ParquetRows rows =
+            new ParquetRows(run.warehouse().storage(), file.getValue(), columns)) {
+          for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
+            if (!part.dropped().contains(row[0])) {
+              sink.add(table, row);
+            }
+          }
+        }
+      }
+      tally.noteReused(part.files());
+      Progress.noteLocal(part.files(), part.cost());
+    }
+  }
+}

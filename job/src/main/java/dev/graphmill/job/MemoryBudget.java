@@ -1,0 +1,114 @@
+package dev.graphmill.job;
+
+import dev.graphmill.format.ModelFolder;
+import dev.graphmill.format.ModelSource;
+import dev.graphmill.limits.Limits;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import org.apache.commons.io.input.ProxyInputStream;
+
+/**
+ * Shares a process's heap among its tasks. A large graph waits until there is room for it, and one
+ * that could never fit is refused before it is loaded.
+ */
+final class MemoryBudget {
+  private static final Map<Long, Semaphore> SHARED = new ConcurrentHashMap<>();
+  private static final double HEAP_SHARE = 0.8;
+
+  // Bytes of heap per byte of file: the file and its columns; and also new weights and the result.
+  private static final double TO_SCAN = 1.25;
+  private static final double TO_REWRITE = 2.5;
+
+  /** Enough of a file for the core to learn that it is no graph. */
+  private static final int HEAD_BYTES = 2 << 20;
+
+  /** Work on one model. */
+  interface Step<T> {
+    T run(ModelSource source) throws IOException;
+  }
+
+  private final int mebibytes;
+  private final double perByte;
+  private final Semaphore free;
+
+  MemoryBudget(Recipe recipe) {
+    long bytes =
+        recipe.memoryBytes() > 0
+            ? recipe.memoryBytes()
+            : (long) (Runtime.getRuntime().maxMemory() * HEAP_SHARE);
+    mebibytes = (int) Math.max(1, Math.min(Integer.MAX_VALUE, bytes >> 20));
+    perByte = recipe.plan().passes() == null ? TO_SCAN : TO_REWRITE;
+    free = SHARED.computeIfAbsent(bytes, unused -> new Semaphore(mebibytes, true));
+  }
+
+  /** Runs the step when there is room, or, if asked, when no other graph is in memory. */
+  <T> T run(ModelSource source, boolean alone, Step<T> step) throws IOException {
+    long needed = 1 + (long) (source.size() * perByte) / (1 << 20);
+    boolean fits = needed <= mebibytes || source.size() <= HEAD_BYTES;
+    int share = !fits ? 1 : alone ? mebibytes : (int) Math.min(needed, mebibytes);
+    try {
+      free.acquire(share);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("Interrupted while waiting for memory");
+    }
+    try {
+      return step.run(
+          fits || source.size() > Limits.FILE_BYTES
+              ? source
+              : new HeadOnly(source, needed, mebibytes));
+    } finally {
+      free.release(share);
+    }
+  }
+
+  /** A file too large to load. Its head still tells a graph, which is an error, from other bulk. */
+  private record HeadOnly(ModelSource whole, long needed, int budget) implements ModelSource {
+    @Override
+    public String path() {
+      return whole.path();
+    }
+
+    @Override
+    public long size() {
+      return HEAD_BYTES;
+    }
+
+    @Override
+    public long modifiedMillis() {
+      return whole.modifiedMillis();
+    }
+
+    @Override
+    public ModelFolder folder() {
+      return whole.folder();
+    }
+
+    @Override
+    public InputStream open() throws IOException {
+      return new ProxyInputStream(whole.open()) {
+        private long read;
+
+        @Override
+        protected void afterRead(int count) {
+          read += count;
+          if (read >= HEAD_BYTES) {
+            throw new GraphException(
+                ErrorCode.MEMORY_LIMIT,
+                "The graph needs about "
+                    + needed
+                    + " MiB, past the memory limit of "
+                    + budget
+                    + " MiB");
+          }
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.graphmill.job;
+
+import dev.graphmill.engine.Mill;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.RowSink;
+import dev.graphmill.storage.ListedFile;
+import dev.graphmill.warehouse.PartWriter;
+import java.io.IOException;
+import java.util.List;
+
+/** A task that reads files and puts each through the mill. */
+record ReadWork(List<ListedFile> listed) implements Work {
+  @Override
+  public long cost() {
+    return listed.stream().mapToLong(ListedFile::cost).sum();
+  }
+
+  @Override
+  public long files() {
+    return listed.size();
+  }
+
+  @Override
+  public void produce(RunContext run, PartWriter writer, RowSink sink, Tally tally)
+      throws IOException {
+    Mill mill = new Mill(run.recipe().plan());
+    String optimizedFile = writer.publishedName(RewriteTables.OPTIMIZED);
+    for (ListedFile file : listed) {
+      new FileRun(run, mill, file, sink, optimizedFile).run();
+      Progress.noteLocal(1, file.cost());
+    }
+    tally.noteRead(listed.size());
+  }
+}

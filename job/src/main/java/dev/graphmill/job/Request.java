@@ -1,0 +1,24 @@
+package dev.graphmill.job;
+
+import dev.graphmill.storage.Opener;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code scan}, {@code optimize} or {@code audit} was asked to do.
+ *
+ * @param arguments the command line, for {@code run.json}
+ * @param pathLists text files that list more inputs
+ */
+public record Request(
+    String command,
+    List<String> arguments,
+    List<String> inputs,
+    List<String> pathLists,
+    List<String> include,
+    List<String> exclude,
+    Opener.@Nullable TableColumns table,
+    @Nullable String manifest,
+    String warehouse,
+    boolean incremental,
+    Recipe recipe) {}

@@ -1,0 +1,26 @@
+package dev.graphmill.job;
+
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Glob;
+import dev.graphmill.storage.Member;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** Drops one rule's findings, or with the rule {@code all} every finding, for some paths. */
+public record Waiver(String rule, Glob paths) implements Serializable {
+  public static final String ANY_RULE = "all";
+
+  /** From {@code RULE=GLOB}. */
+  public static Waiver parse(String typed) {
+    String[] parts = typed.split("=", 2);
+    if (parts.length < 2 || parts[1].isEmpty()) {
+      throw new UsageException("--waive takes RULE=GLOB, such as 'pinned-device=legacy/**'.");
+    }
+    return new Waiver(parts[0], new Glob(parts[1]));
+  }
+
+  boolean covers(@Nullable Object findingRule, Member member) {
+    return (rule.equals(ANY_RULE) || rule.equals(findingRule))
+        && paths.covers(member.path(), member.relativePath());
+  }
+}

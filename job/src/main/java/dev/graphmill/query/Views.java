@@ -1,0 +1,167 @@
+package dev.graphmill.query;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.regexp_extract;
+import static org.apache.spark.sql.functions.substring_index;
+
+import dev.graphmill.job.Cluster;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.schemas.RunTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.storage.Locations;
+import dev.graphmill.udfs.GraphmillCatalog;
+import dev.graphmill.udfs.SparkSchemas;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.warehouse.Warehouse;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Spark SQL over a warehouse: one run's tables by name, every run's as {@code all_<table>}, and
+ * {@code runs}. A view is made when a query first mentions it, since each costs a listing.
+ */
+public final class Views {
+  private static final String RUN_ID = "run_id";
+  private static final StructType RUNS =
+      new StructType()
+          .add(RUN_ID, DataTypes.StringType)
+          .add("command", DataTypes.StringType)
+          .add("graphs", DataTypes.LongType)
+          .add("errors", DataTypes.LongType)
+          .add("current", DataTypes.BooleanType);
+
+  private final SparkSession spark;
+  private final Warehouse warehouse;
+  private final RunManifest run;
+  private final Set<String> made = new HashSet<>();
+
+  public Views(Cluster cluster, Warehouse warehouse, RunManifest run) {
+    this.warehouse = warehouse;
+    this.run = run;
+    JavaSparkContext context = cluster.spark();
+    SparkConf given = context.getConf();
+    SparkSession.Builder builder = SparkSession.builder();
+    Map<String, String> defaults = new HashMap<>();
+    defaults.put("spark.sql.catalog.graphmill", GraphmillCatalog.class.getName());
+    defaults.put("spark.sql.session.timeZone", "UTC");
+    defaults.put("spark.sql.datetime.java8API.enabled", "true");
+    defaults.put("spark.sql.shuffle.partitions", String.valueOf(context.defaultParallelism() * 2));
+    defaults.put(
+        "spark.sql.warehouse.dir", System.getProperty("java.io.tmpdir") + "/graphmill-sql");
+    defaults.forEach((key, value) -> builder.config(key, given.get(key, value)));
+    spark = builder.getOrCreate();
+  }
+
+  /** Runs a query. The values of {@code :name} parameters are bound, never spliced in. */
+  public Dataset<Row> sql(String query, Map<String, String> parameters) throws IOException {
+    Set<String> words = new HashSet<>(List.of(query.toLowerCase(Locale.ROOT).split("\\W+")));
+    boolean listsTables = words.contains("show");
+    for (Table table : Tables.all()) {
+      String name = table.name();
+      if ((listsTables || words.contains(name)) && run.has(table) && made.add(name)) {
+        read(table, List.of(run)).drop(RUN_ID).createOrReplaceTempView(name);
+      }
+      if ((listsTables || words.contains("all_" + name)) && made.add("all_" + name)) {
+        List<RunManifest> runs = warehouse.runs().stream().filter(each -> each.has(table)).toList();
+        read(table, runs).createOrReplaceTempView("all_" + name);
+      }
+    }
+    if ((listsTables || words.contains("runs")) && made.add("runs")) {
+      runs().createOrReplaceTempView("runs");
+    }
+    try {
+      return spark.sql(query, new HashMap<String, Object>(parameters));
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them.
+      if (e instanceof AnalysisException refusal) {
+        throw new UsageException(explain(refusal));
+      }
+      throw e;
+    }
+  }
+
+  private String explain(AnalysisException refusal) {
+    if (!"TABLE_OR_VIEW_NOT_FOUND".equals(refusal.getCondition())) {
+      return refusal.getSimpleMessage().strip();
+    }
+    String name = refusal.getMessageParameters().getOrDefault("relationName", "").replace("`", "");
+    String remedy = "Its tables are " + String.join(", ", run.tables()) + ".";
+    if (Tables.REWRITING.stream().anyMatch(table -> table.name().equals(name))) {
+      remedy = "`graphmill optimize` writes it; --run picks another run.";
+    } else if (Tables.OPTIONAL.stream().anyMatch(table -> table.name().equals(name))) {
+      remedy = "Run the job with `--with " + name + "`; --run picks another run.";
+    }
+    return "Run " + run.runId() + " has no table '" + name + "'. " + remedy;
+  }
+
+  private Dataset<Row> runs() throws IOException {
+    List<Row> rows = new ArrayList<>();
+    for (RunManifest each : warehouse.runs()) {
+      boolean current = each.runId().equals(run.runId());
+      rows.add(
+          RowFactory.create(
+              each.runId(), each.command(), each.count("graphs"), each.count("errors"), current));
+    }
+    return spark.createDataFrame(rows, RUNS);
+  }
+
+  private Dataset<Row> read(Table table, List<RunManifest> runs) {
+    List<String> ids = runs.stream().map(RunManifest::runId).toList();
+    if (table != RewriteTables.OPTIMIZED
+        || runs.stream().allMatch(each -> each.refersTo().isEmpty())) {
+      return stored(table, ids);
+    }
+    // An incremental run has the bytes of its unchanged files in earlier runs.
+    List<String> holders =
+        Stream.concat(ids.stream(), runs.stream().flatMap(each -> each.refersTo().stream()))
+            .distinct()
+            .toList();
+    return stored(RunTables.FILES, ids)
+        .select(
+            col("path"), substring_index(col("optimized_file"), "/", 1).as("holder"), col(RUN_ID))
+        .join(
+            stored(table, holders).withColumnRenamed(RUN_ID, "holder"),
+            new String[] {"path", "holder"})
+        .select("path", "graph_index", "part", "content", RUN_ID);
+  }
+
+  /** With today's columns, so that one that an old run lacks reads as null. */
+  private Dataset<Row> stored(Table table, List<String> runIds) {
+    StructType schema = SparkSchemas.of(table).asNullable();
+    if (runIds.isEmpty()) {
+      return spark.createDataFrame(List.<Row>of(), schema.add(RUN_ID, DataTypes.StringType));
+    }
+    String[] folders =
+        runIds.stream()
+            .map(id -> warehouse.resolve(id, table.name()))
+            .map(folder -> Locations.isLocal(folder) ? "file://" + folder : folder)
+            .toArray(String[]::new);
+    // Spark's default batch of 4,096 rows would hold as many models at once.
+    if (table == RewriteTables.OPTIMIZED) {
+      spark.conf().set("spark.sql.parquet.columnarReaderBatchSize", 4);
+    }
+    return spark
+        .read()
+        .schema(schema)
+        .option("__globPaths__", false)
+        .parquet(folders)
+        .withColumn(RUN_ID, regexp_extract(col("_metadata.file_path"), "/([^/]+)/[^/]+/[^/]+$", 1));
+  }
+}

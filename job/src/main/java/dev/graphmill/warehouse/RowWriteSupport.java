@@ -1,0 +1,166 @@
+package dev.graphmill.warehouse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.schemas.Column;
+import dev.graphmill.schemas.ColumnType;
+import dev.graphmill.schemas.Table;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.conf.ParquetConfiguration;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.hadoop.api.WriteSupport;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.io.api.RecordConsumer;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Type;
+import org.apache.parquet.schema.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a table's rows as Parquet records. */
+final class RowWriteSupport extends WriteSupport<@Nullable Object[]> {
+  private static final long ROW_GROUP_BYTES = 32L << 20;
+
+  private final Table table;
+  private final Column[] columns;
+  private @Nullable RecordConsumer records;
+
+  /** Each column's last text and its bytes, since the rows of a graph all repeat its path. */
+  private final @Nullable Object[] lastText;
+
+  private final Binary[] lastBytes;
+
+  private RowWriteSupport(Table table) {
+    this.table = table;
+    this.columns = table.columns().toArray(Column[]::new);
+    this.lastText = new Object[columns.length];
+    this.lastBytes = new Binary[columns.length];
+  }
+
+  static ParquetWriter<@Nullable Object[]> open(Table table, OutputFile file) throws IOException {
+    Builder builder =
+        new Builder(table, file)
+            .withConf(new PlainParquetConfiguration())
+            .withRowGroupSize(ROW_GROUP_BYTES)
+            .withCompressionCodec(CompressionCodecName.SNAPPY)
+            .withSizeStatisticsEnabled(false)
+            // Tasks take files by size, so the range of paths in a page says nothing.
+            .withStatisticsEnabled("path", false);
+    for (Column column : table.columns()) {
+      if (column.type() == ColumnType.BINARY) {
+        // Weights gain nothing from these, and one row can fill a page or a row group.
+        builder
+            .withCompressionCodec(CompressionCodecName.UNCOMPRESSED)
+            .withDictionaryEncoding(column.name(), false)
+            .withStatisticsEnabled(column.name(), false)
+            .withMinRowCountForPageSizeCheck(1)
+            .withMaxRowCountForPageSizeCheck(1);
+      }
+    }
+    return builder.build();
+  }
+
+  private static Type parquetType(Column column) {
+    Type.Repetition repetition =
+        column.nullable() ? Type.Repetition.OPTIONAL : Type.Repetition.REQUIRED;
+    PrimitiveTypeName physical =
+        switch (column.type()) {
+          case STRING, BINARY -> PrimitiveTypeName.BINARY;
+          case INT -> PrimitiveTypeName.INT32;
+          case LONG, TIMESTAMP -> PrimitiveTypeName.INT64;
+          case DOUBLE -> PrimitiveTypeName.DOUBLE;
+          case BOOLEAN -> PrimitiveTypeName.BOOLEAN;
+        };
+    var type = Types.primitive(physical, repetition);
+    if (column.type() == ColumnType.STRING) {
+      type = type.as(LogicalTypeAnnotation.stringType());
+    } else if (column.type() == ColumnType.TIMESTAMP) {
+      type =
+          type.as(LogicalTypeAnnotation.timestampType(true, LogicalTypeAnnotation.TimeUnit.MILLIS));
+    }
+    return type.named(column.name());
+  }
+
+  @Override
+  public WriteContext init(ParquetConfiguration unused) {
+    List<Type> fields = table.columns().stream().map(RowWriteSupport::parquetType).toList();
+    return new WriteContext(new MessageType(table.name(), fields), Map.of());
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Abstract, so it must be here.
+  public WriteContext init(Configuration unused) {
+    return init(new PlainParquetConfiguration());
+  }
+
+  @Override
+  public void prepareForWrite(RecordConsumer records) {
+    this.records = records;
+  }
+
+  @Override
+  public void write(@Nullable Object[] row) {
+    RecordConsumer out = requireNonNull(records);
+    out.startMessage();
+    for (int index = 0; index < columns.length; index++) {
+      Object value = row[index];
+      Column column = columns[index];
+      if (value == null) {
+        continue;
+      }
+      out.startField(column.name(), index);
+      switch (column.type()) {
+        case STRING -> out.addBinary(text(index, value));
+        case INT -> out.addInteger((Integer) value);
+        case LONG, TIMESTAMP -> out.addLong((Long) value);
+        case DOUBLE -> out.addDouble((Double) value);
+        case BOOLEAN -> out.addBoolean((Boolean) value);
+        case BINARY -> out.addBinary(Binary.fromReusedByteBuffer((ByteBuffer) value));
+      }
+      out.endField(column.name(), index);
+    }
+    out.endMessage();
+  }
+
+  private Binary text(int index, Object value) {
+    if (!value.equals(lastText[index])) {
+      lastText[index] = value;
+      lastBytes[index] = Binary.fromConstantByteArray(((String) value).getBytes(UTF_8));
+    }
+    return lastBytes[index];
+  }
+
+  private static final class Builder extends ParquetWriter.Builder<@Nullable Object[], Builder> {
+    private final Table table;
+
+    Builder(Table table, OutputFile file) {
+      super(file);
+      this.table = table;
+    }
+
+    @Override
+    protected Builder self() {
+      return this;
+    }
+
+    @Override
+    protected WriteSupport<@Nullable Object[]> getWriteSupport(ParquetConfiguration unused) {
+      return new RowWriteSupport(table);
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Abstract, so it must be here.
+    protected WriteSupport<@Nullable Object[]> getWriteSupport(Configuration unused) {
+      return new RowWriteSupport(table);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+-- Which models shrank most?
+SELECT nodes_before, nodes_after, bytes_before, bytes_after, protected_by, path, graph_index
+FROM rewrites
+ORDER BY nodes_before - nodes_after DESC, path, graph_index
+LIMIT 25

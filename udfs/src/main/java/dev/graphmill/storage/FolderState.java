@@ -1,0 +1,68 @@
+package dev.graphmill.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Notices, without reading them, that a SavedModel's variables or assets have changed. */
+public final class FolderState {
+  private static final List<String> FOLDERS = List.of("variables", "assets");
+
+  private FolderState() {}
+
+  public static boolean isSavedModel(String location) {
+    return Locations.name(location).toLowerCase(Locale.ROOT).startsWith("saved_model.pb");
+  }
+
+  /** A hash of the names, sizes and times of those files; null for any other kind of file. */
+  public static @Nullable String of(Storage storage, String location) throws IOException {
+    if (!isSavedModel(location)) {
+      return null;
+    }
+    String model = Locations.parent(location);
+    List<String> lines = new ArrayList<>();
+    for (String folder : FOLDERS) {
+      for (Entry file : filesUnder(storage.at(model), Locations.child(model, folder))) {
+        lines.add(Locations.relative(model, file.location()) + version(file));
+      }
+    }
+    Collections.sort(lines);
+    return hash(String.join("\n", lines));
+  }
+
+  /** What changes when a file does. An ETag outlives a copy that renews the time. */
+  public static String version(Entry file) {
+    return "\0"
+        + file.size()
+        + "\0"
+        + (file.etag().isEmpty() ? file.modifiedMillis() : file.etag());
+  }
+
+  public static String hash(String text) {
+    return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
+  }
+
+  /** The plain files under a folder, at any depth; none if it is missing. */
+  static List<Entry> filesUnder(Store store, String folder) throws IOException {
+    List<Entry> files = new ArrayList<>();
+    Entry top = store.stat(folder);
+    Deque<Entry> pending = new ArrayDeque<>(top == null ? List.of() : List.of(top));
+    while (!pending.isEmpty()) {
+      Entry next = pending.remove();
+      if (next.isFolder()) {
+        pending.addAll(store.list(next.location()));
+      } else if (next.kind() == Entry.Kind.FILE) {
+        files.add(next);
+      }
+    }
+    return files;
+  }
+}

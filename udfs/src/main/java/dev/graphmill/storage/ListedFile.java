@@ -1,0 +1,33 @@
+package dev.graphmill.storage;
+
+import dev.graphmill.schemas.ErrorCode;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file that a task will open, or one that the listing already found at fault.
+ *
+ * @param folderState of a SavedModel, see {@link FolderState}
+ */
+public record ListedFile(Entry entry, @Nullable String folderState, @Nullable Fault fault)
+    implements Serializable {
+  /** Opening any file costs about as much as reading this many bytes. */
+  private static final long OPENING_COST = 24 << 10;
+
+  /** What goes in the file's error row. */
+  public record Fault(ErrorCode code, String detail) implements Serializable {}
+
+  public static ListedFile faulty(String location, ErrorCode code, String detail) {
+    Entry entry = Entry.of(location, Entry.Kind.UNREACHABLE);
+    return new ListedFile(entry, null, new Fault(code, detail));
+  }
+
+  public String location() {
+    return entry.location();
+  }
+
+  /** The work that the file stands for, in bytes. */
+  public long cost() {
+    return entry.size() + OPENING_COST;
+  }
+}

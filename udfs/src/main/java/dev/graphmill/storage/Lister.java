@@ -1,0 +1,95 @@
+package dev.graphmill.storage;
+
+import dev.graphmill.format.Skips;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Walks trees one level at a time, so that a wide level can be shared out among tasks. No file is
+ * opened.
+ *
+ * @param avoid a folder that is not entered: the warehouse's runs
+ * @param tables whether the inputs are Parquet tables of models
+ */
+public record Lister(Storage storage, Selection selection, String avoid, boolean tables)
+    implements Serializable {
+  /** Lists everything under the starting points, in this process. */
+  public Listing walk(List<String> starts) throws IOException {
+    Listing all = new Listing();
+    for (List<String> level = starts; !level.isEmpty(); ) {
+      all.addAll(visit(level));
+      level = List.copyOf(all.unvisited);
+      all.unvisited.clear();
+    }
+    return all;
+  }
+
+  /** Looks at each location, and into it if it is a folder. Subfolders are left unvisited. */
+  public Listing visit(List<String> locations) throws IOException {
+    Listing found = new Listing();
+    for (String location : locations) {
+      try {
+        found.addAll(Retries.run(() -> visit(location)));
+      } catch (IOException e) {
+        GraphException fault = Retries.blame(storage, location, e);
+        found.files.add(ListedFile.faulty(location, fault.code(), fault.detail()));
+      }
+    }
+    return found;
+  }
+
+  private Listing visit(String location) throws IOException {
+    Listing found = new Listing();
+    Store store = storage.at(location);
+    Entry entry = store.stat(location);
+    if (entry == null) {
+      throw new NoSuchFileException(location);
+    }
+    for (Entry child : entry.isFolder() ? store.list(location) : List.of(entry)) {
+      take(child, found);
+    }
+    return found;
+  }
+
+  private void take(Entry entry, Listing found) throws IOException {
+    String location = entry.location();
+    String relative = selection.relative(location);
+    if (selection.excludes(location, relative)) {
+      return;
+    }
+    if (entry.isFolder()) {
+      if (!location.equals(avoid) && !entry.name().equals(".git")) {
+        found.unvisited.add(location);
+      }
+      return;
+    }
+    boolean container = tables ? isTablePart(entry.name()) : Archive.isArchive(location);
+    // In a container, --include picks among the entries.
+    if (!container && !selection.includes(location, relative)) {
+      return;
+    }
+    String skipped = container ? null : tables ? "other" : Skips.byPath(location);
+    if (skipped != null || entry.kind() == Entry.Kind.SPECIAL) {
+      found.skip(skipped == null ? "special" : skipped);
+    } else if (entry.kind() == Entry.Kind.LINK_LOOP) {
+      found.files.add(
+          ListedFile.faulty(location, ErrorCode.LINK_LOOP, "This link leads back to itself"));
+    } else if (entry.kind() == Entry.Kind.UNREACHABLE) {
+      String detail = "This is a link to nothing, or lies in a folder that may not be searched";
+      found.files.add(ListedFile.faulty(location, ErrorCode.UNREADABLE, detail));
+    } else {
+      found.files.add(new ListedFile(entry, FolderState.of(storage, location), null));
+    }
+  }
+
+  /** Spark and Hadoop leave markers and checksums beside a table's parts. */
+  private static boolean isTablePart(String name) {
+    return name.toLowerCase(Locale.ROOT).endsWith(".parquet")
+        || !(name.startsWith("_") || name.startsWith("."));
+  }
+}

@@ -1,0 +1,39 @@
+package dev.graphmill.storage;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What a walk has found so far, and the folders that it has yet to look into. */
+public final class Listing implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  final ArrayList<ListedFile> files = new ArrayList<>();
+  final TreeMap<String, Long> skipped = new TreeMap<>();
+  final ArrayList<String> unvisited = new ArrayList<>();
+
+  public List<ListedFile> files() {
+    return files;
+  }
+
+  /** Files that their path alone shows to be no graphs, by kind. */
+  public Map<String, Long> skipped() {
+    return skipped;
+  }
+
+  public List<String> unvisited() {
+    return unvisited;
+  }
+
+  void skip(String kind) {
+    skipped.merge(kind, 1L, Long::sum);
+  }
+
+  public void addAll(Listing other) {
+    files.addAll(other.files);
+    unvisited.addAll(other.unvisited);
+    other.skipped.forEach((kind, count) -> skipped.merge(kind, count, Long::sum));
+  }
+}

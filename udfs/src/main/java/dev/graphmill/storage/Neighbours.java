@@ -1,0 +1,36 @@
+package dev.graphmill.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.format.ModelFolder;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
+/** A model's folder, in a store or an archive, with what it takes to copy files out of it. */
+public interface Neighbours extends ModelFolder {
+  /** The relative paths of the plain files at or under a name. */
+  List<String> filesUnder(String name) throws IOException;
+
+  /** Opens a file that {@link #filesUnder} named. */
+  InputStream open(String relative) throws IOException;
+
+  @Override
+  default byte[] read(String relative, long offset, int length) throws IOException {
+    if (size(relative) == ABSENT) {
+      throw new NoSuchFileException(relative);
+    }
+    try (InputStream in = open(requireNonNull(Locations.confined(relative)))) {
+      in.skipNBytes(offset);
+      byte[] bytes = new byte[length];
+      new java.io.DataInputStream(in).readFully(bytes);
+      return bytes;
+    }
+  }
+
+  /** Those of the file at a location. */
+  static Neighbours of(Storage storage, String location) {
+    return new StoredFolder(storage, Locations.parent(location));
+  }
+}
