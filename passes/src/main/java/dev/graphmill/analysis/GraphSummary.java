@@ -22,7 +22,7 @@ public final class GraphSummary implements Analysis {
     rows.add(
         ScanTables.GRAPHS,
         file.formatName(),
-        file.sha256(),
+        rows.needs("sha256") ? file.sha256() : null,
         (long) file.stored().length(),
         subject.source().modifiedMillis(),
         meta == null ? "" : String.join(",", meta.tags()),

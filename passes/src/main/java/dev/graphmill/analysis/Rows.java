@@ -13,6 +13,7 @@ public final class Rows {
   private final Set<Table> wanted;
   private final String path;
   private final @Nullable Integer graphIndex;
+  private @Nullable Set<String> neededColumns;
 
   /** A null index stands for the whole file, which only {@code errors} allows. */
   public Rows(RowSink sink, Set<Table> wanted, String path, @Nullable Integer graphIndex) {
@@ -24,6 +25,17 @@ public final class Rows {
 
   public boolean wants(Table table) {
     return wanted.contains(table);
+  }
+
+  /** Says which columns will be read; null for all of them. */
+  public Rows needing(@Nullable Set<String> columns) {
+    neededColumns = columns;
+    return this;
+  }
+
+  /** Whether a column will be read. One that is costly and not needed may be left null. */
+  public boolean needs(String column) {
+    return neededColumns == null || neededColumns.contains(column);
   }
 
   /** Adds a row, if the table is wanted. The values are those after {@code graph_index}. */

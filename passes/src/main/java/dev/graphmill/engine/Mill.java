@@ -37,6 +37,7 @@ public final class Mill {
   private final Options options;
   private final @Nullable Optimizer optimizer;
   private final ModelReader reader;
+  private @Nullable Set<String> neededColumns;
 
   /** Throws a {@link UsageException} if the plan names something that does not exist. */
   public Mill(Plan plan) {
@@ -55,6 +56,12 @@ public final class Mill {
     optimizer = stages == null ? null : new Optimizer(stages, plan, options);
     // Rewritten files outlive the call, and may share bytes with what was read.
     reader = optimizer == null ? ModelReader.reusingMemory() : new ModelReader();
+  }
+
+  /** Lets analyses skip the work for all other columns, whose values then mean nothing. */
+  public Mill needingOnly(Set<String> columns) {
+    neededColumns = columns;
+    return this;
   }
 
   /** Every option that a pass or an analysis declares. */
@@ -103,7 +110,8 @@ public final class Mill {
 
   private Outcome process(ModelSource source, ModelFile file, Endpoints endpoints, RowSink sink)
       throws IOException {
-    IntFunction<Rows> rowsOfGraph = index -> new Rows(sink, tables, source.path(), index);
+    IntFunction<Rows> rowsOfGraph =
+        index -> new Rows(sink, tables, source.path(), index).needing(neededColumns);
     try {
       for (int index = 0; index < file.graphs().size(); index++) {
         Subject subject = new Subject(source, file, file.graphs().get(index), endpoints, options);
