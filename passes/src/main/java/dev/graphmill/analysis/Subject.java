@@ -1,15 +1,21 @@
 package dev.graphmill.analysis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelGraph;
 import dev.graphmill.format.ModelSource;
+import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.options.Options;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.protect.Protection;
 import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.shape.ShapeInference;
+import dev.graphmill.shape.Shapes;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One graph as analyses and audit rules see it. */
@@ -20,6 +26,7 @@ public final class Subject {
   private final Endpoints endpoints;
   private final Options options;
   private @Nullable Protection protection;
+  private @Nullable Map<Body, Shapes> shapes;
 
   public Subject(
       ModelSource source, ModelFile file, ModelGraph model, Endpoints endpoints, Options options) {
@@ -56,6 +63,14 @@ public final class Subject {
       protection = new Protection(model, endpoints, List.of());
     }
     return protection;
+  }
+
+  /** Inferred facts for reports: a function's arguments are as this graph's calls pass them. */
+  public Shapes shapes(Body body) {
+    if (shapes == null) {
+      shapes = ShapeInference.asCalled(graph());
+    }
+    return requireNonNull(shapes.get(body));
   }
 
   /** A verified copy of the graph, for an analysis that needs to run passes. */

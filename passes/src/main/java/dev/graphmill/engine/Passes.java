@@ -1,18 +1,67 @@
 package dev.graphmill.engine;
 
+import dev.graphmill.cleanup.BypassNoOpNodes;
 import dev.graphmill.cleanup.FoldIdentity;
 import dev.graphmill.cleanup.MergeEqualNodes;
+import dev.graphmill.cleanup.PruneControlEdges;
 import dev.graphmill.cleanup.PruneDeadNodes;
 import dev.graphmill.cleanup.PruneFunctions;
+import dev.graphmill.cleanup.ReleaseFrozenReads;
+import dev.graphmill.fold.FoldConditionals;
+import dev.graphmill.fold.FoldConstants;
+import dev.graphmill.fold.FoldInexactConstants;
+import dev.graphmill.fold.FoldReshapeTargets;
+import dev.graphmill.fold.FoldShapes;
+import dev.graphmill.fold.FoldSwitches;
+import dev.graphmill.functions.InlineCalls;
+import dev.graphmill.functions.MergeEqualFunctions;
+import dev.graphmill.functions.PruneLoopVariables;
+import dev.graphmill.inference.ClearDevices;
+import dev.graphmill.inference.DecomposeBatchNorm;
+import dev.graphmill.inference.FoldBatchNorm;
+import dev.graphmill.inference.FoldInputScales;
+import dev.graphmill.inference.FoldOutputScales;
+import dev.graphmill.inference.FoldPadding;
+import dev.graphmill.inference.Pin;
+import dev.graphmill.inference.RemoveTrainingNodes;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.schemas.UsageException;
+import dev.graphmill.simplify.MergeLayoutOps;
+import dev.graphmill.simplify.RemoveNoOps;
+import dev.graphmill.simplify.SimplifyArithmetic;
 import java.util.List;
 
 /** The registry of passes. A new pass is one line here. */
 public final class Passes {
   private static final List<Pass> ALL =
       List.of(
-          new PruneDeadNodes(), new PruneFunctions(), new FoldIdentity(), new MergeEqualNodes());
+          new PruneDeadNodes(),
+          new PruneFunctions(),
+          new FoldIdentity(),
+          new MergeEqualNodes(),
+          new ReleaseFrozenReads(),
+          new PruneControlEdges(),
+          new BypassNoOpNodes(),
+          new FoldConstants(),
+          new FoldShapes(),
+          new FoldReshapeTargets(),
+          new FoldSwitches(),
+          new FoldConditionals(),
+          new RemoveNoOps(),
+          new MergeLayoutOps(),
+          new SimplifyArithmetic(),
+          new InlineCalls(),
+          new MergeEqualFunctions(),
+          new PruneLoopVariables(),
+          new RemoveTrainingNodes(),
+          new FoldInexactConstants(),
+          new FoldBatchNorm(),
+          new FoldOutputScales(),
+          new FoldInputScales(),
+          new FoldPadding(),
+          new DecomposeBatchNorm(),
+          new ClearDevices(),
+          new Pin());
 
   private Passes() {}
 

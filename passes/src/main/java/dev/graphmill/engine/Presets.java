@@ -8,7 +8,55 @@ import java.util.List;
 /** The pipelines that {@code --passes} knows by name. */
 public final class Presets {
   private static final Stage DEFAULT =
-      repeated("prune-dead-nodes", "prune-functions", "fold-identity", "merge-equal-nodes");
+      repeated(
+          "prune-dead-nodes",
+          "prune-functions",
+          "inline-calls",
+          "release-frozen-reads",
+          "prune-control-edges",
+          "bypass-noop-nodes",
+          "fold-identity",
+          "fold-constants",
+          "fold-switches",
+          "fold-conditionals",
+          "fold-shapes",
+          "fold-reshape-targets",
+          "remove-no-ops",
+          "merge-layout-ops",
+          "simplify-arithmetic",
+          "prune-dead-nodes",
+          "merge-equal-nodes",
+          "prune-loop-variables",
+          "merge-equal-functions");
+
+  /** Weights are scaled before equal constants merge, which could make them shared. */
+  private static final Stage INFERENCE =
+      repeated(
+          "prune-dead-nodes",
+          "prune-functions",
+          "inline-calls",
+          "remove-training-nodes",
+          "release-frozen-reads",
+          "prune-control-edges",
+          "bypass-noop-nodes",
+          "fold-identity",
+          "fold-inexact-constants",
+          "fold-switches",
+          "fold-conditionals",
+          "fold-shapes",
+          "fold-reshape-targets",
+          "remove-no-ops",
+          "merge-layout-ops",
+          "simplify-arithmetic",
+          "prune-dead-nodes",
+          "fold-batch-norm",
+          "fold-output-scales",
+          "fold-input-scales",
+          "fold-padding",
+          "prune-dead-nodes",
+          "merge-equal-nodes",
+          "prune-loop-variables",
+          "merge-equal-functions");
 
   private static final List<Preset> ALL =
       List.of(
@@ -16,7 +64,11 @@ public final class Presets {
           new Preset(
               "default",
               "Keeps every result, without regrouping float arithmetic.",
-              List.of(DEFAULT)));
+              List.of(DEFAULT)),
+          new Preset(
+              "inference",
+              "Also folds into weights, within about 1e-4, and drops training and debug nodes.",
+              List.of(INFERENCE)));
 
   private Presets() {}
 

@@ -114,9 +114,11 @@ public final class MetaGraph {
     return assets;
   }
 
-  /** Replaces everything but the graph. Tags and signatures must stay as they are. */
+  /** Replaces everything but the graph. The tags must stay as they are. */
   public void replace(MetaGraphDef changed) {
     decoded = changed;
+    signatures.clear();
+    signatures.putAll(changed.getSignatureDefMap());
     replaced = true;
   }
 

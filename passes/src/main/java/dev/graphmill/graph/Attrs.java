@@ -34,6 +34,20 @@ public final class Attrs {
   private static final Span OUTPUT_SHAPES_KEY = Span.of(OUTPUT_SHAPES.getBytes(UTF_8));
   private static final Span COLOCATION_KEY = Span.of(COLOCATION.getBytes(UTF_8));
 
+  /** Notes that tracing leaves for itself. They change neither values nor placement. */
+  private static final Set<String> HINTS =
+      Set.of(
+          OUTPUT_SHAPES,
+          "_acd_function_control_output",
+          "_collective_manager_ids",
+          "_disable_call_shape_inference",
+          "_has_manual_control_dependencies",
+          "_lower_using_switch_merge",
+          "_num_original_outputs",
+          "_read_only_resource_inputs",
+          "_stateful_parallelism",
+          "_user_specified_name");
+
   /** One stored attribute; the value is a serialized {@code AttrValue}. */
   public record Entry(Span key, Span value) {
     static Entry of(Span entry) {
@@ -95,6 +109,13 @@ public final class Attrs {
   /** As {@link #hasAnnotations}, but colocation does not count either. */
   public boolean hasAnnotationsBesidesColocation() {
     return hasAnnotationBesides(COLOCATION_KEY);
+  }
+
+  /** Whether every annotation is a mere hint, which may be lost with the node. */
+  public boolean hasOnlyHints() {
+    return !hasAnnotations()
+        || entries().stream()
+            .allMatch(entry -> !entry.isAnnotation() || HINTS.contains(entry.key().text()));
   }
 
   private boolean hasAnnotationBesides(Span ignored) {

@@ -45,6 +45,11 @@ public final class Liveness {
     return kept[node];
   }
 
+  /** Breadth first from each root in turn, so that it does not depend on the stored order. */
+  public int[] inOrderFound() {
+    return found.toArray();
+  }
+
   public int count() {
     return found.size();
   }

@@ -17,7 +17,7 @@ import org.tensorflow.proto.DataType;
 
 /** What a new or redefined node is to be: its op, inputs and attributes. */
 public final class NodeSpec {
-  private final String op;
+  private String op;
   private final List<Output> inputs = new ArrayList<>();
   private final IntList controls = new IntList(1);
   private final Map<String, Span> attrs = new TreeMap<>();
@@ -47,12 +47,29 @@ public final class NodeSpec {
     return of("Identity", input).attr("T", Types.base(type));
   }
 
+  /** An Identity, an IdentityN or, for no tensors, a NoOp. */
+  public static NodeSpec forwarding(Body body, List<Output> tensors) {
+    if (tensors.size() == 1) {
+      return identity(tensors.get(0), body.outputType(tensors.get(0)));
+    }
+    List<DataType> types =
+        tensors.stream().map(tensor -> Types.base(body.outputType(tensor))).toList();
+    return tensors.isEmpty()
+        ? of("NoOp")
+        : of("IdentityN").inputs(tensors).attr("T", AttrValues.types(types));
+  }
+
   /** The op, device and attributes of a node, which may be in another body; not its inputs. */
   public static NodeSpec copyOf(Body body, int node) {
     NodeSpec spec = new NodeSpec(body.opName(node)).device(body.device(node));
     spec.original = body.attrs(node);
     spec.originalDef = body.nodes.defs.get(node);
     return spec;
+  }
+
+  public NodeSpec op(String name) {
+    op = name;
+    return this;
   }
 
   public NodeSpec inputs(List<Output> more) {

@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
 /** The invariants of a graph, checked before the passes run and again on their result. */
 public final class Verifier {
   private static final List<Consumer<Body>> CHECKS =
-      List.of(Verifier::uniqueNames, Verifier::noDanglingInput, Body::topologicalOrder);
+      List.of(
+          Verifier::uniqueNames,
+          Verifier::noDanglingInput,
+          Verifier::inputCounts,
+          Body::topologicalOrder);
 
   private Verifier() {}
 
@@ -21,7 +25,22 @@ public final class Verifier {
       throw new GraphException(
           ErrorCode.DUPLICATE_NAME, "Two functions are named \"" + graph.duplicateFunction + "\"");
     }
-    bodies.forEach(Verifier::verify);
+    for (Body body : bodies) {
+      try {
+        verify(body);
+      } catch (GraphException fault) {
+        // TensorFlow only checks a function when it is called.
+        if (body.version() > 0 || isCalled(body)) {
+          throw fault;
+        }
+        body.rewritable = false;
+      }
+    }
+  }
+
+  private static boolean isCalled(Body body) {
+    GraphFunction function = body.function();
+    return function == null || !CallGraph.of(body.graph()).sites(function).isEmpty();
   }
 
   public static void verify(Body body) {
@@ -45,6 +64,30 @@ public final class Verifier {
         }
       }
     }
+  }
+
+  /** Passes index a matched node's inputs without counting them first. */
+  private static void inputCounts(Body body) {
+    for (int node = 0; body.isRewritable() && node < body.size(); node++) {
+      String fault = body.isNode(node) ? faultOfInputCount(body, node) : null;
+      if (fault != null) {
+        throw new GraphException(
+            ErrorCode.DANGLING_INPUT, "Node " + body.describe(node) + " " + fault);
+      }
+    }
+  }
+
+  /** How a node's number of data inputs differs from its op's, as a phrase; null if it does not. */
+  public static @Nullable String faultOfInputCount(Body body, int node) {
+    int expected = body.op(node).isRegistered() ? Ports.expectedInputs(body, node) : Body.NONE;
+    return expected == Body.NONE || expected == body.dataInputCount(node)
+        ? null
+        : "has "
+            + body.dataInputCount(node)
+            + " inputs, but "
+            + body.opName(node)
+            + " takes "
+            + expected;
   }
 
   /** Why an input leads nowhere, as a phrase; null if it is sound. */

@@ -57,6 +57,7 @@ public final class Protection {
   private final BitSet fedNodes = new BitSet();
   private final BitSet outputNodes = new BitSet();
   private final BitSet laterOutputsNamed = new BitSet();
+  private final BitSet containerNodes = new BitSet();
   private final Set<String> functions = new HashSet<>();
   private final Map<String, BitSet> capturedByFunction = new HashMap<>();
   private final Basis basis;
@@ -73,6 +74,7 @@ public final class Protection {
     MetaGraph meta = model.meta();
     if (meta != null) {
       protectContainer(meta);
+      containerNodes.or(protectedNodes);
     }
     endpoints.inputs().forEach(name -> feed(require(name)));
     endpoints.outputs().forEach(name -> fetch(require(name)));
@@ -127,6 +129,12 @@ public final class Protection {
   /** Whether callers can do without the node's outputs after the first. */
   public boolean needsOnlyFirstOutput(Body body, int node) {
     return !isFed(body, node) && (body.function() != null || !laterOutputsNamed.get(node));
+  }
+
+  /** Stops treating a node as an input, because a pass has given it a value on request. */
+  public void release(int node) {
+    fedNodes.clear(node);
+    protectedNodes.set(node, outputNodes.get(node) || containerNodes.get(node));
   }
 
   /** The top-level nodes that callers fetch for answers: no saver, initializer or collection. */

@@ -15,6 +15,8 @@ import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Options;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.protect.Protection;
+import dev.graphmill.shape.ShapeInference;
+import dev.graphmill.shape.Shapes;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -36,6 +38,10 @@ public final class GraphRewriter {
   private final Map<Body, Rewriter> rewriters = new HashMap<>();
   private final Map<Run, Integer> quietAtVersion = new HashMap<>();
   private Protection protection;
+  private final Map<Body, Shapes> shapes = new HashMap<>();
+  private @Nullable ShapeInference inference;
+  private long inferredAtEdit;
+  private boolean lookedAtShapes;
   private PassStats stats = new PassStats("");
   private @Nullable CallGraph calls;
   private long callsAtEdit;
@@ -149,10 +155,22 @@ public final class GraphRewriter {
     return stats;
   }
 
-  void startRound() {}
+  /** Inferred on demand. Kept for the length of one pass, and beyond while nothing changes. */
+  Shapes shapes(Body body) {
+    if (inference == null) {
+      inference = new ShapeInference(graph(), (owner, node) -> protection.isFed(owner, node));
+      inferredAtEdit = graph().editCount();
+    }
+    lookedAtShapes = true;
+    return shapes.computeIfAbsent(body, inference::of);
+  }
 
   void startPass(PassStats next) {
     stats = next;
+    if (inferredAtEdit != graph().editCount()) {
+      inference = null;
+      shapes.clear();
+    }
   }
 
   void runIfChanged(BodyPass pass, Body body) {
@@ -160,8 +178,11 @@ public final class GraphRewriter {
     int before = body.version();
     if (quietAtVersion.getOrDefault(run, Body.NONE) != before) {
       Deadline.check();
+      lookedAtShapes = false;
       pass.run(body, of(body));
-      if (body.version() == before) {
+      // Shapes that came through a call may improve when only the callee changes.
+      boolean dependsOnCallees = lookedAtShapes && inference != null && inference.followedCalls();
+      if (body.version() == before && !dependsOnCallees) {
         quietAtVersion.put(run, before);
       }
     }

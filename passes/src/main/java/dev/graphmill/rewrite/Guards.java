@@ -5,6 +5,8 @@ import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
+import dev.graphmill.shape.Shapes;
+import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +26,9 @@ public abstract class Guards {
 
   /** How many more control edges a bypass may make than it removes. */
   private static final int SPARE_CONTROL_EDGES = 16;
+
+  /** How far {@link #dependenciesOn} looks past the producers themselves. */
+  private static final int SKIPPED_NODES = 32;
 
   final GraphRewriter graph;
   final Body body;
@@ -145,18 +150,60 @@ public abstract class Guards {
    */
   public int @Nullable [] dependenciesOn(List<Output> dropped) {
     IntList controls = new IntList();
-    for (Output input : dropped) {
-      int producer = input.node();
-      if (body.is(producer, Ops.CONST) && !isFed(producer)) {
-        Arrays.stream(body.controlInputs(producer)).forEach(controls::add);
-      } else if (matters(producer)) {
-        if (!canDependOn(producer)) {
-          return null;
+    IntList pending = new IntList();
+    dropped.forEach(input -> pending.add(input.node()));
+    for (int next = 0; next < pending.size(); next++) {
+      int producer = pending.get(next);
+      boolean constant = body.is(producer, Ops.CONST);
+      if (!constant && !matters(producer)) {
+        continue;
+      }
+      if (!canDependOn(producer)) {
+        if (constant && !body.hasControlInputs(producer)) {
+          continue;
         }
+        return null;
+      }
+      if (constant
+          || (pending.size() < dropped.size() + SKIPPED_NODES && canWaitForInputsOf(producer))) {
+        Arrays.stream(body.controlInputs(producer)).forEach(controls::add);
+        body.dataInputs(producer).forEach(input -> pending.add(input.node()));
+      } else {
         controls.add(producer);
       }
     }
     return controls.toSortedSet();
+  }
+
+  /** Waiting for the inputs of a shape computation, not for itself, lets it be pruned. */
+  private boolean canWaitForInputsOf(int node) {
+    return body.is(node, Ops.PURE)
+        && !DataTypes.isFloating(body.outputType(node, 0))
+        && body.dataInputs(node).stream()
+            .allMatch(input -> canDependOn(input.node()) || !matters(input.node()));
+  }
+
+  /** Whether a constant, and every Identity on the way from it, has no other reader. */
+  public boolean isOnlyReadBy(Output constant, int reader) {
+    int consumer = reader;
+    for (Output at = constant; !isProtected(at.node()); at = body.input(at.node(), at.port())) {
+      for (int use = body.firstUse(at.node()); use != NONE; use = body.nextUse(use)) {
+        boolean sameTensor = body.usePort(use) == at.port();
+        if (sameTensor && body.useConsumer(use) != consumer) {
+          return false;
+        }
+      }
+      if (!body.is(at.node(), Ops.ANY_IDENTITY)) {
+        return true;
+      }
+      consumer = at.node();
+    }
+    return false;
+  }
+
+  /** What is known of the body's tensors, whoever calls it. */
+  public Shapes shapes() {
+    return graph.shapes(body);
   }
 
   public boolean canBypass(int node) {

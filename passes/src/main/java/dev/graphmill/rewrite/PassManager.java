@@ -59,7 +59,7 @@ public final class PassManager {
       boolean changed = true;
       for (int round = 0; changed && round < (stage.repeats() ? MAX_ROUNDS : 1); round++) {
         changed = false;
-        rewriter.startRound();
+
         for (Pass pass : stage.passes()) {
           changed |=
               run(

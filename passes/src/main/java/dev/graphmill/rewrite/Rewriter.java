@@ -1,5 +1,7 @@
 package dev.graphmill.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.BodyEditor;
@@ -9,9 +11,13 @@ import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Options;
 import dev.graphmill.tensor.Tensor;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 
@@ -122,6 +128,70 @@ public final class Rewriter extends Guards {
     return dependencies != null;
   }
 
+  /** As above, for any number of outputs. A node with several must not be protected. */
+  public boolean replaceWithConstants(int node, List<Tensor> values) {
+    if (values.size() == 1) {
+      return replaceWithConstant(node, values.get(0));
+    }
+    int[] dependencies = canRemove(node) ? dependenciesOn(body.dataInputs(node)) : null;
+    if (dependencies == null) {
+      return false;
+    }
+    Output[] constants = new Output[values.size()];
+    for (int port = 1; port < constants.length; port++) {
+      NodeSpec spec =
+          NodeSpec.constant(values.get(port))
+              .controls(dependencies)
+              .controls(body.controlInputs(node));
+      constants[port] = add(node, "output_" + port, spec);
+    }
+    moveUses(node, port -> port == 0 ? Output.of(node) : constants[port]);
+    redefine(node, NodeSpec.constant(values.get(0)).controls(dependencies));
+    return true;
+  }
+
+  /** Gives a node a new constant for one input, whose dependencies must be keepable. */
+  public void replaceConstantInput(int node, int slot, String role, Tensor value) {
+    int[] dependencies = requireNonNull(dependenciesOn(List.of(body.input(node, slot))));
+    setInput(node, slot, addConstant(node, role, value));
+    Arrays.stream(dependencies).forEach(dependency -> addControl(node, dependency));
+  }
+
+  /**
+   * Makes one input read its producer's first input. False, with nothing changed, if the producer
+   * is fed or annotated, or its other dependencies cannot be kept.
+   */
+  public boolean skipProducer(int node, int slot) {
+    int producer = body.inputNode(node, slot);
+    List<Output> inputs = body.dataInputs(producer);
+    boolean free =
+        canRedefine(producer)
+            && body.deviceId(producer) == body.deviceId(node)
+            && !mayBeOverwritten(inputs.get(0));
+    int[] dependencies = free ? dependenciesOn(inputs.subList(1, inputs.size())) : null;
+    if (dependencies != null) {
+      setInput(node, slot, inputs.get(0));
+      IntStream.concat(Arrays.stream(dependencies), Arrays.stream(body.controlInputs(producer)))
+          .forEach(dependency -> addControl(node, dependency));
+    }
+    return dependencies != null;
+  }
+
+  /** Makes a node that does not copy an Identity of one input, if it can keep its dependencies. */
+  public void redefineAsIdentity(int node, int slot) {
+    List<Output> others = body.dataInputs(node);
+    Output kept = others.remove(slot);
+    int[] dependencies = dependenciesOn(others);
+    if (dependencies != null) {
+      redefine(node, NodeSpec.identity(kept, body.outputType(node, 0)).controls(dependencies));
+    }
+  }
+
+  /** Makes consumers follow a node's outputs to their new positions. */
+  public void renumberOutputs(int node, IntUnaryOperator newPort) {
+    moveUses(node, port -> new Output(node, newPort.applyAsInt(port)));
+  }
+
   /**
    * Makes a node an Identity of a tensor upstream that has the same value. False, with nothing
    * changed, if the copy that it makes could be observed or its dependencies cannot be kept.
@@ -172,15 +242,27 @@ public final class Rewriter extends Guards {
   /** Makes the consumers of one tensor read another. The replacement itself is left as it is. */
   public void replaceUses(Output tensor, Output replacement) {
     changed(tensor.node());
+    moveUses(
+        tensor.node(),
+        port -> port == tensor.port() ? replacement : new Output(tensor.node(), port));
+  }
+
+  /** A target that itself reads the node goes on reading it. */
+  private void moveUses(int node, IntFunction<Output> targetOfPort) {
     IntList places = new IntList();
-    for (int use = body.firstUse(tensor.node()); use != NONE; use = body.nextUse(use)) {
-      if (body.usePort(use) == tensor.port() && body.useConsumer(use) != replacement.node()) {
+    for (int use = body.firstUse(node); use != NONE; use = body.nextUse(use)) {
+      if (body.usePort(use) != Body.CONTROL) {
         places.add(body.useSlot(use));
         places.add(body.useConsumer(use));
       }
     }
     while (!places.isEmpty()) {
-      editor.setInput(places.pop(), places.pop(), replacement);
+      int consumer = places.pop();
+      int slot = places.pop();
+      Output target = targetOfPort.apply(body.inputPort(consumer, slot));
+      if (target.node() != consumer && !target.equals(body.input(consumer, slot))) {
+        editor.setInput(consumer, slot, target);
+      }
     }
   }
 

@@ -91,7 +91,7 @@ class CorpusTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"default"})
+  @ValueSource(strings = {"default", "inference"})
   void everyValidGraphIsRewrittenOnceAndForAll(String passes) throws IOException {
     Mill mill = new Mill(Plan.rewriting(passes));
     List<String> faults = new ArrayList<>();

@@ -57,6 +57,7 @@ public enum ErrorCode {
   UNKNOWN_ENDPOINT(
       "A given input or output is not in the graph.",
       "Check the name with `graphmill inspect FILE --table nodes`."),
+  BAD_OPTION("The value of an option does not fit this graph.", "Correct the value of --set."),
   BAD_CHECKPOINT(
       "A SavedModel's variables are missing or do not decode.",
       "Copy the whole model folder again."),

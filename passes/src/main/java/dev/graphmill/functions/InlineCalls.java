@@ -1,0 +1,118 @@
+package dev.graphmill.functions;
+
+import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Liveness;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.ops.Types;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassInfo;
+import dev.graphmill.rewrite.Rewriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Copies a function's body into its caller, where the function then goes or is no larger than the
+ * call. The call becomes an IdentityN of the results, so its name and outputs stay.
+ */
+public final class InlineCalls implements Pass {
+  private static final PassInfo INFO =
+      new PassInfo("inline-calls", "Inlines a call where that leaves fewer nodes.");
+
+  /** How TensorFlow's quantizer, and ours, name functions that converters look for. */
+  private static final String COMPOSITE_PREFIX = "composite_";
+
+  @Override
+  public PassInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void run(Graph graph, GraphRewriter rewriter) {
+    if (graph.functions().isEmpty()) {
+      return;
+    }
+    CallGraph calls = rewriter.calls();
+    Set<GraphFunction> relocatable = FunctionOps.relocatable(calls);
+    // Callers first, so that each node is copied once however deep the nesting.
+    List<GraphFunction> order = new ArrayList<>(calls.calleesFirst());
+    Collections.reverse(order);
+    Map<CallGraph.Site, CallGraph.Site> moved = new HashMap<>();
+    for (GraphFunction function : order) {
+      List<CallGraph.Site> sites = calls.sites(function);
+      boolean last = sites.size() == 1 && rewriter.isPrivate(function, calls);
+      if ((last || isTiny(function))
+          && relocatable.contains(function)
+          && !calls.isMentioned(function)
+          && isPlain(function)) {
+        for (CallGraph.Site original : sites) {
+          CallGraph.Site site = moved.getOrDefault(original, original);
+          Rewriter caller = rewriter.of(site.body());
+          if (canInline(caller, site.node(), function)) {
+            int[] copies = new Inliner(caller, site.node(), function.body()).inline();
+            for (int node : function.body().nodes()) {
+              moved.put(
+                  new CallGraph.Site(function.body(), node),
+                  new CallGraph.Site(site.body(), copies[node]));
+            }
+          }
+        }
+      }
+    }
+  }
+
+  private static boolean isTiny(GraphFunction function) {
+    Body body = function.body();
+    return body.nodeCount() <= 1
+        && Arrays.stream(body.nodes())
+            .allMatch(node -> body.is(node, Ops.PURE) && body.storedSize(node) < 512);
+  }
+
+  /** No attribute asks for the function to stay whole, and no side effect hangs loose in it. */
+  private static boolean isPlain(GraphFunction function) {
+    boolean unmarked =
+        function.header().getAttrMap().entrySet().stream()
+            .allMatch(
+                attr ->
+                    FunctionOps.DESCRIPTIVE_ATTRS.contains(attr.getKey())
+                        || (attr.getValue().hasB() && !attr.getValue().getB()));
+    if (!unmarked || function.name().startsWith(COMPOSITE_PREFIX)) {
+      return false;
+    }
+    Body body = function.body();
+    Liveness needed = new Liveness(body);
+    Arrays.stream(body.results()).forEach(needed::keep);
+    Arrays.stream(body.controlResults()).forEach(needed::keep);
+    return Arrays.stream(body.nodes())
+        .allMatch(node -> needed.isKept(node) || body.is(node, Ops.PURE));
+  }
+
+  private static boolean canInline(Rewriter caller, int node, GraphFunction function) {
+    Body body = caller.body();
+    if (!body.isRewritable() || !function.equals(body.callee(node)) || caller.isFed(node)) {
+      return false;
+    }
+    Body callee = function.body();
+    Attrs attrs = body.attrs(node);
+    boolean placesFreely =
+        body.deviceId(node) == 0
+            || Arrays.stream(callee.nodes())
+                .allMatch(inner -> callee.is(inner, Ops.PURE) && callee.deviceId(inner) == 0);
+    return placesFreely
+        && attrs.hasOnlyHints()
+        && attrs.string("executor_type").isEmpty()
+        && attrs.value("f").getFunc().getAttrCount() == 0
+        && body.dataInputCount(node) == callee.arguments().length
+        && body.outputCount(node) == callee.results().length
+        && body.dataInputs(node).stream().allMatch(input -> Types.isKnown(body.outputType(input)));
+  }
+}

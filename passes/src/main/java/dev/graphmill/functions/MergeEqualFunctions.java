@@ -1,0 +1,99 @@
+package dev.graphmill.functions;
+
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Liveness;
+import dev.graphmill.graph.Output;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassInfo;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.OpDef;
+
+/** Points the callers of a function at an earlier one that differs only in its names. */
+public final class MergeEqualFunctions implements Pass {
+  private static final PassInfo INFO =
+      new PassInfo("merge-equal-functions", "Makes callers of equal functions share one of them.");
+
+  @Override
+  public PassInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void run(Graph graph, GraphRewriter rewriter) {
+    if (graph.functions().size() < 2) {
+      return;
+    }
+    CallGraph calls = rewriter.calls();
+    Set<GraphFunction> relocatable = FunctionOps.relocatable(calls);
+    Map<List<Integer>, Integer> sizes = new HashMap<>();
+    relocatable.forEach(function -> sizes.merge(sizeOf(function), 1, Integer::sum));
+    Map<List<Object>, GraphFunction> firstOfKind = new HashMap<>();
+    // Callees first, so that two callers of equal functions become equal in the same run.
+    for (GraphFunction function : calls.calleesFirst()) {
+      if (!relocatable.contains(function)
+          || sizes.getOrDefault(sizeOf(function), 0) < 2
+          || function.isMarked()
+          || calls.isMentioned(function)) {
+        continue;
+      }
+      GraphFunction first = firstOfKind.putIfAbsent(structureOf(function), function);
+      if (first != null && rewriter.isPrivate(function, calls)) {
+        for (CallGraph.Site site : calls.sites(function)) {
+          if (site.body().isRewritable()) {
+            FunctionOps.redirect(
+                rewriter.of(site.body()), site.node(), function.name(), first.name());
+          }
+        }
+      }
+    }
+  }
+
+  private static List<Integer> sizeOf(GraphFunction function) {
+    return List.of(
+        function.body().nodeCount(),
+        function.signature().getInputArgCount(),
+        function.signature().getOutputArgCount());
+  }
+
+  /** Everything but names. Nodes are numbered in the order that the results need them. */
+  private static List<Object> structureOf(GraphFunction function) {
+    Body body = function.body();
+    Liveness order = new Liveness(body);
+    Stream.of(body.arguments(), body.results(), body.controlResults(), body.nodes())
+        .flatMapToInt(Arrays::stream)
+        .forEach(order::keep);
+    int[] nodes = order.inOrderFound();
+    int[] numbers = new int[body.size()];
+    for (int number = 0; number < nodes.length; number++) {
+      numbers[nodes[number]] = number;
+    }
+    List<Object> structure = new ArrayList<>(List.of(anonymous(function.header())));
+    for (int node : nodes) {
+      structure.addAll(
+          List.of(body.opName(node), body.deviceId(node), Set.copyOf(body.attrs(node).entries())));
+      for (int slot = 0; slot < body.inputCount(node); slot++) {
+        structure.add(new Output(numbers[body.inputNode(node, slot)], body.inputPort(node, slot)));
+      }
+    }
+    return structure;
+  }
+
+  private static FunctionDef anonymous(FunctionDef header) {
+    FunctionDef.Builder bare = header.toBuilder().removeAttr("_original_func_name");
+    OpDef.Builder signature = bare.getSignatureBuilder().clearName().clearControlOutput();
+    signature.getInputArgBuilderList().forEach(OpDef.ArgDef.Builder::clearName);
+    signature.getOutputArgBuilderList().forEach(OpDef.ArgDef.Builder::clearName);
+    return bare.build();
+  }
+}

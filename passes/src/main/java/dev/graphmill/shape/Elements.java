@@ -1,0 +1,50 @@
+package dev.graphmill.shape;
+
+import dev.graphmill.tensor.Tensor;
+import java.util.Arrays;
+import org.tensorflow.proto.DataType;
+
+/**
+ * The elements of a tensor that is known in part, such as the shape {@code [batch, 28, 28]}. One
+ * that is not known is a number near {@code Long.MIN_VALUE}, so moving elements about needs no
+ * special code.
+ */
+public final class Elements {
+  /** Values are only followed in tensors of at most this many elements. */
+  static final int MOST = 64;
+
+  static final long UNKNOWN = Long.MIN_VALUE;
+
+  private Elements() {}
+
+  public static boolean isKnown(long element) {
+    return element > Long.MIN_VALUE / 2;
+  }
+
+  /** The element that equals a size of a {@link Shape}. */
+  static long ofDim(long dim) {
+    return dim >= 0 ? dim : UNKNOWN + (Shape.UNKNOWN - dim);
+  }
+
+  /** The size that an element stands for; unknown for a negative one. */
+  static long toDim(long element) {
+    return isKnown(element)
+        ? Math.max(Shape.UNKNOWN, element)
+        : Shape.UNKNOWN - (element - UNKNOWN);
+  }
+
+  /** A fact from encoded elements; a full value if none of them is unknown. */
+  static Fact toFact(DataType type, long[] shape, long[] elements) {
+    if (!Arrays.stream(elements).allMatch(Elements::isKnown)) {
+      return new Fact(
+          Shape.of(shape),
+          null,
+          Tensor.ofLongs(DataType.DT_INT64, shape, elements),
+          Shape.UNRANKED);
+    }
+    boolean fits =
+        type == DataType.DT_INT64
+            || (type == DataType.DT_INT32 && Arrays.stream(elements).allMatch(e -> e == (int) e));
+    return fits ? Fact.of(Tensor.ofLongs(type, shape, elements)) : Fact.of(Shape.of(shape));
+  }
+}
