@@ -1,12 +1,14 @@
 package dev.graphmill.cli;
 
 import dev.graphmill.engine.Plan;
+import dev.graphmill.schemas.ClusterTables;
 import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.RunTables;
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
 import dev.graphmill.schemas.UsageException;
+import dev.graphmill.xla.ClusterSummary;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,11 +50,21 @@ final class InspectCommand extends Subcommand {
       description = "For --table: table (the default), csv or json.")
   Format format = Format.TABLE;
 
+  @Option(
+      names = "--clusters",
+      order = 2,
+      description = "Print the XLA clusters, as TensorFlow's .golden_summary files do.")
+  boolean clusters;
+
   @Mixin GraphOptions graph;
 
   @Override
   public Integer call() throws IOException {
-    Table table = tableName == null ? null : Tables.named(tableName);
+    if (clusters && (tableName != null || format != Format.TABLE)) {
+      throw new UsageException("--clusters has its own format. For rows, use --table cluster_ops.");
+    }
+    Table named = tableName == null ? null : Tables.named(tableName);
+    Table table = clusters ? ClusterTables.CLUSTER_OPS : named;
     if (table != null && (Tables.REWRITING.contains(table) || table == RunTables.FILES)) {
       throw new UsageException(
           table + " is no analysis of a file. `graphmill optimize` writes it.");
@@ -64,6 +76,8 @@ final class InspectCommand extends Subcommand {
     SingleFile model = new SingleFile(SingleFile.locate(file), plan, graph.endpoints());
     if (table == null) {
       describe(model);
+    } else if (clusters) {
+      printClusters(model);
     } else {
       print(model, table);
     }
@@ -84,6 +98,24 @@ final class InspectCommand extends Subcommand {
             .map(row -> columns.stream().<@Nullable Object>map(row::get).toList())
             .iterator();
     format.print(columns, rows, out());
+  }
+
+  private void printClusters(SingleFile model) {
+    int graphIndex = ClusterTables.CLUSTER_OPS.indexOf("graph_index");
+    for (int index = 0; index < model.outcome().graphs(); index++) {
+      Integer wanted = index;
+      List<@Nullable Object[]> rows =
+          model.rows(ClusterTables.CLUSTER_OPS).stream()
+              .filter(row -> wanted.equals(row[graphIndex]))
+              .toList();
+      if (model.outcome().graphs() > 1) {
+        out().println("Graph " + index);
+      }
+      // A graph that failed has no rows, and must not pass for an empty one.
+      if (!rows.isEmpty() || model.errors().isEmpty()) {
+        ClusterSummary.of(rows).lines().forEach(line -> out().print(Text.printable(line) + "\n"));
+      }
+    }
   }
 
   private void describe(SingleFile model) {

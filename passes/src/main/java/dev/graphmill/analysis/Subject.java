@@ -73,10 +73,10 @@ public final class Subject {
     return requireNonNull(shapes.get(body));
   }
 
-  /** A verified copy of the graph, for an analysis that needs to run passes. */
+  /** A copy for an analysis that needs to edit. All that the top level leads to is verified. */
   public GraphRewriter editableCopy() {
     ModelGraph copy = model.original();
-    Verifier.verify(copy.graph());
+    Verifier.verifyReachable(copy.graph());
     return new GraphRewriter(copy, endpoints, List.of(), source.folder(), options);
   }
 }

@@ -5,12 +5,26 @@ import dev.graphmill.analysis.GraphSummary;
 import dev.graphmill.analysis.NodesAndEdges;
 import dev.graphmill.analysis.OpCounts;
 import dev.graphmill.analysis.Signatures;
+import dev.graphmill.flow.DeadnessAnalysis;
+import dev.graphmill.flow.FrameAnalysis;
+import dev.graphmill.flow.RefRelatedAnalysis;
+import dev.graphmill.xla.ClusterAnalysis;
+import dev.graphmill.xla.UnsafePairsAnalysis;
 import java.util.List;
 
 /** The registry of analyses. A new analysis is one line here. */
 public final class Analyses {
   private static final List<Analysis> ALL =
-      List.of(new GraphSummary(), new OpCounts(), new Signatures(), new NodesAndEdges());
+      List.of(
+          new GraphSummary(),
+          new OpCounts(),
+          new Signatures(),
+          new NodesAndEdges(),
+          new FrameAnalysis(),
+          new ClusterAnalysis(),
+          new DeadnessAnalysis(),
+          new UnsafePairsAnalysis(),
+          new RefRelatedAnalysis());
 
   private Analyses() {}
 

@@ -29,6 +29,11 @@ import dev.graphmill.schemas.UsageException;
 import dev.graphmill.simplify.MergeLayoutOps;
 import dev.graphmill.simplify.RemoveNoOps;
 import dev.graphmill.simplify.SimplifyArithmetic;
+import dev.graphmill.xla.CloneConstants;
+import dev.graphmill.xla.Decluster;
+import dev.graphmill.xla.MarkForCompilation;
+import dev.graphmill.xla.RewriteSlices;
+import dev.graphmill.xla.ScopeStages;
 import java.util.List;
 
 /** The registry of passes. A new pass is one line here. */
@@ -61,7 +66,12 @@ public final class Passes {
           new FoldPadding(),
           new DecomposeBatchNorm(),
           new ClearDevices(),
-          new Pin());
+          new Pin(),
+          new CloneConstants(),
+          new ScopeStages(),
+          new MarkForCompilation(),
+          new RewriteSlices(),
+          new Decluster());
 
   private Passes() {}
 

@@ -68,7 +68,17 @@ public final class Presets {
           new Preset(
               "inference",
               "Also folds into weights, within about 1e-4, and drops training and debug nodes.",
-              List.of(INFERENCE)));
+              List.of(INFERENCE)),
+          new Preset(
+              "xla",
+              "Writes the XLA clusters that TensorFlow's auto-clustering would.",
+              List.of(
+                  once(
+                      "xla-clone-constants",
+                      "xla-scope-stages",
+                      "xla-mark",
+                      "xla-rewrite-slices",
+                      "xla-decluster"))));
 
   private Presets() {}
 

@@ -2,7 +2,6 @@ package dev.graphmill.graph;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.protobuf.ByteString;
 import dev.graphmill.ops.Op;
 import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Types;
@@ -220,7 +219,14 @@ public final class Attrs {
   }
 
   public List<String> strings(String name) {
-    return value(name).getList().getSList().stream().map(ByteString::toStringUtf8).toList();
+    List<String> strings = new ArrayList<>(1);
+    WireReader reader = part(raw(name), Fields.ATTR_LIST).reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.ATTR_STRING)) {
+        strings.add(reader.span().text());
+      }
+    }
+    return strings;
   }
 
   public String functionName(String name) {

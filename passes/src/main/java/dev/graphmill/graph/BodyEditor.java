@@ -90,11 +90,11 @@ public final class BodyEditor {
   /** Sets an attribute; null removes it. */
   public void setAttr(int node, String name, @Nullable AttrValue value) {
     WireWriter out = new WireWriter();
+    Span key = Span.of(name.getBytes(UTF_8));
     WireReader reader = nodes.defs.get(node).reader();
     while (reader.next()) {
       boolean replaced =
-          reader.isBytes(Fields.NODE_ATTR)
-              && Attrs.Entry.of(reader.span()).key().text().equals(name);
+          reader.isBytes(Fields.NODE_ATTR) && Attrs.Entry.of(reader.span()).key().equals(key);
       if (!GraphWriter.isInColumns(reader) && !replaced) {
         out.raw(reader.whole());
       }

@@ -43,6 +43,13 @@ public final class Verifier {
     return function == null || !CallGraph.of(body.graph()).sites(function).isEmpty();
   }
 
+  /** Checks only what can run: TensorFlow never looks at a function that nothing refers to. */
+  public static void verifyReachable(Graph graph) {
+    verify(graph.top());
+    CallGraph calls = CallGraph.of(graph);
+    calls.reachableFrom(calls.callees(graph.top())).forEach(function -> verify(function.body()));
+  }
+
   public static void verify(Body body) {
     CHECKS.forEach(check -> check.accept(body));
   }

@@ -24,7 +24,16 @@ public final class Tables {
           RewriteTables.OPTIMIZED);
 
   /** Written when {@code --with} names them. */
-  public static final List<Table> OPTIONAL = List.of(ScanTables.NODES, ScanTables.EDGES);
+  public static final List<Table> OPTIONAL =
+      List.of(
+          ScanTables.NODES,
+          ScanTables.EDGES,
+          ClusterTables.FRAMES,
+          ClusterTables.CLUSTER_OPS,
+          ClusterTables.CLUSTER_BLOCKERS,
+          ClusterTables.DEADNESS,
+          ClusterTables.UNSAFE_PAIRS,
+          ClusterTables.REF_RELATED);
 
   private static final List<Table> ALL =
       Stream.of(ALWAYS, REWRITING, OPTIONAL).flatMap(List::stream).toList();

@@ -1,0 +1,44 @@
+package dev.graphmill.flow;
+
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.IntList;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** Closures over a body's edges, control edges and back edges included. */
+public final class Reachable {
+  private Reachable() {}
+
+  /** The seeds and all that depends on them. */
+  public static BitSet downstream(Body body, int... seeds) {
+    return closure(body, seeds, true);
+  }
+
+  /** The seeds and all that they depend on. */
+  public static BitSet upstream(Body body, int... seeds) {
+    return closure(body, seeds, false);
+  }
+
+  private static BitSet closure(Body body, int[] seeds, boolean downstream) {
+    BitSet reached = new BitSet();
+    IntList pending = new IntList();
+    Arrays.stream(seeds).forEach(pending::add);
+    while (!pending.isEmpty()) {
+      int node = pending.pop();
+      if (reached.get(node)) {
+        continue;
+      }
+      reached.set(node);
+      if (downstream) {
+        for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
+          pending.add(body.useConsumer(use));
+        }
+      } else {
+        for (int slot = 0; slot < body.inputCount(node); slot++) {
+          pending.add(body.inputNode(node, slot));
+        }
+      }
+    }
+    return reached;
+  }
+}
