@@ -66,9 +66,11 @@ public final class Mill {
 
   /** Every option that a pass or an analysis declares. */
   public static List<Option> declaredOptions() {
-    return Stream.concat(
+    return Stream.of(
             Passes.all().stream().flatMap(pass -> pass.info().options().stream()),
-            Analyses.all().stream().flatMap(analysis -> analysis.options().stream()))
+            Analyses.all().stream().flatMap(analysis -> analysis.options().stream()),
+            Verification.OPTIONS.stream())
+        .flatMap(options -> options)
         .distinct()
         .toList();
   }

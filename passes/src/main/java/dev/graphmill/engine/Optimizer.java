@@ -33,10 +33,12 @@ final class Optimizer {
   private final PassManager manager;
   private final Options options;
   private final List<Pattern> keep;
+  private final @Nullable Verification verification;
 
   Optimizer(List<Stage> stages, Plan plan, Options options) {
     this.manager = new PassManager(stages);
     this.options = options;
+    this.verification = plan.verify() ? new Verification(manager.passes(), options) : null;
     try {
       this.keep = plan.keep().stream().map(Pattern::compile).toList();
     } catch (PatternSyntaxException e) {
@@ -94,7 +96,8 @@ final class Optimizer {
         rows.error(new GraphException(ErrorCode.NO_FIXED_POINT, "The passes did not settle"));
       }
       Status status = model.isEdited() ? Status.OPTIMIZED : Status.UNCHANGED;
-      return new Rewrite(model, status, basis, report.stats());
+      Rewrite rewrite = new Rewrite(model, status, basis, report.stats());
+      return verification == null ? rewrite : verification.check(rewrite, endpoints, folder, rows);
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       rows.error(Faults.of(e));
       return new Rewrite(model.isEdited() ? model.original() : model, onFault, basis, List.of());

@@ -21,7 +21,7 @@ import org.tensorflow.proto.GraphDef;
  * Runs graphs before and after a rewrite in real TensorFlow. The native code lives in child
  * processes, one per concurrent caller and reused, so that a crash or a hang costs one graph.
  */
-public final class Verifier {
+public final class TensorFlowCheck {
   /** The system property that names the folder of TensorFlow's jars. */
   public static final String TENSORFLOW_DIR = "graphmill.tensorflow.dir";
 
@@ -32,7 +32,7 @@ public final class Verifier {
 
   private static final Deque<ChildProcess> IDLE = new ConcurrentLinkedDeque<>();
 
-  private Verifier() {}
+  private TensorFlowCheck() {}
 
   /** Whether TensorFlow's jars are at hand, so that a command can refuse before it starts work. */
   public static boolean isInstalled() {
@@ -64,14 +64,14 @@ public final class Verifier {
     String folder = System.getProperty(TENSORFLOW_DIR);
     if (folder == null) {
       String current = System.getProperty("java.class.path", "");
-      return Stream.of(current.split(File.pathSeparator)).anyMatch(Verifier::isNativeJar)
+      return Stream.of(current.split(File.pathSeparator)).anyMatch(TensorFlowCheck::isNativeJar)
           ? current
           : null;
     }
     try (Stream<Path> files = Files.list(Path.of(folder))) {
       List<String> jars =
           files.map(Path::toString).filter(name -> name.endsWith(".jar")).sorted().toList();
-      if (jars.stream().noneMatch(Verifier::isNativeJar)) {
+      if (jars.stream().noneMatch(TensorFlowCheck::isNativeJar)) {
         return null;
       }
       // Our own classes go first: in the packaged jar, the protos use a relocated protobuf.
@@ -89,7 +89,7 @@ public final class Verifier {
 
   private static List<String> ownCode() {
     List<String> entries = new ArrayList<>();
-    for (Class<?> type : List.of(Verifier.class, GraphDef.class, Message.class)) {
+    for (Class<?> type : List.of(TensorFlowCheck.class, GraphDef.class, Message.class)) {
       try {
         entries.add(
             Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString());

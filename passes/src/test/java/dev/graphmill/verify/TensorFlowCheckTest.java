@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 
-class VerifierTest {
+class TensorFlowCheckTest {
   private static final String FLOAT = " attr { key: 'T' value { type: DT_FLOAT } }";
   private static final String X = placeholder("x", "DT_FLOAT", "dim { size: -1 } dim { size: 4 }");
 
@@ -71,7 +71,7 @@ class VerifierTest {
 
   @Test
   void aHangCostsOneGraph() throws Exception {
-    Verdict verdict = Verifier.verify(request(ENDLESS, ENDLESS), Duration.ofMillis(500));
+    Verdict verdict = TensorFlowCheck.verify(request(ENDLESS, ENDLESS), Duration.ofMillis(500));
     assertThat(verdict).isEqualTo(Verdict.notRun("TensorFlow did not finish within 0.5 s"));
     assertThat(verify(X + node("y", "Neg", FLOAT, "x"), X).outcome()).isEqualTo(Outcome.DIFFERENT);
   }
@@ -130,11 +130,11 @@ class VerifierTest {
 
   @Test
   void saysHowToInstallTensorFlow() throws Exception {
-    System.setProperty(Verifier.TENSORFLOW_DIR, folder.toString());
+    System.setProperty(TensorFlowCheck.TENSORFLOW_DIR, folder.toString());
     try {
       assertThat(verify(X, X).reason()).contains("graphmill install-tensorflow");
     } finally {
-      System.clearProperty(Verifier.TENSORFLOW_DIR);
+      System.clearProperty(TensorFlowCheck.TENSORFLOW_DIR);
     }
   }
 
@@ -168,9 +168,9 @@ class VerifierTest {
           inputs { key: 'key' value { name: 'key:0' } } outputs { key: 'y' value { name: 'y:0' } } } }
         """;
     byte[] meta = TextFormat.parse(text.formatted(graph, asset), MetaGraphDef.class).toByteArray();
-    return Verifier.verify(
+    return TensorFlowCheck.verify(
         new VerifyRequest(true, meta, meta, List.of(), List.of(), List.of(), 0, model.toString()),
-        Verifier.DEFAULT_TIME_LIMIT);
+        TensorFlowCheck.DEFAULT_TIME_LIMIT);
   }
 
   private static Set<Long> children() {
@@ -178,7 +178,7 @@ class VerifierTest {
   }
 
   private static Verdict verify(String before, String after) throws Exception {
-    return Verifier.verify(request(before, after), Verifier.DEFAULT_TIME_LIMIT);
+    return TensorFlowCheck.verify(request(before, after), TensorFlowCheck.DEFAULT_TIME_LIMIT);
   }
 
   private static VerifyRequest request(String before, String after) throws Exception {

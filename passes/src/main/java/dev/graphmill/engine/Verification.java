@@ -1,0 +1,128 @@
+package dev.graphmill.engine;
+
+import dev.graphmill.analysis.Rows;
+import dev.graphmill.format.ModelFolder;
+import dev.graphmill.format.ModelGraph;
+import dev.graphmill.graph.Body;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.options.Option;
+import dev.graphmill.options.Options;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.protect.Protection;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassStats;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.verify.TensorFlowCheck;
+import dev.graphmill.verify.Verdict;
+import dev.graphmill.verify.VerifyRequest;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** {@code --verify}: has TensorFlow compare a rewritten graph with its original. */
+final class Verification {
+  private static final Option SECONDS =
+      Option.number(
+          "verify.seconds",
+          TensorFlowCheck.DEFAULT_TIME_LIMIT.toSeconds(),
+          "How long TensorFlow may take over one graph.");
+  private static final Option TOLERANCE =
+      new Option(
+          "verify.tolerance",
+          "auto",
+          "auto|\\d*\\.?\\d+(e-?\\d{1,2})?",
+          "auto, or a number such as 1e-3",
+          "How far floats may differ, as a share of the largest. `auto` follows the passes.");
+
+  static final List<Option> OPTIONS = List.of(SECONDS, TOLERANCE);
+
+  /** TensorFlow's kernels round by the alignment of their buffers, which any rewrite may shift. */
+  private static final double LEAST_TOLERANCE = 1e-6;
+
+  private static final long MAX_SECONDS = Duration.ofDays(365).toSeconds();
+
+  /** A bare GraphDef does not say which of its targets set up its variables and tables. */
+  private static final OpSet INITIALIZING = OpSet.of("NoOp", "Assign", "AssignVariableOp");
+
+  private static final Pattern INITIALIZER_NAME = Pattern.compile("(?i)(^|/|_)init[^/]*$|/Assign$");
+
+  private final List<Pass> passes;
+  private final Options options;
+
+  Verification(List<Pass> passes, Options options) {
+    this.passes = passes;
+    this.options = options;
+  }
+
+  /** The same rewrite with its verdict or, after a mismatch, the original. */
+  Rewrite check(Rewrite rewrite, Endpoints endpoints, ModelFolder folder, Rows rows) {
+    ModelGraph result = rewrite.result();
+    Rewrite.Status status = rewrite.status();
+    Verdict verdict = Verdict.notRun("the passes changed nothing");
+    if (result.isEdited()) {
+      Duration limit = Duration.ofSeconds(Math.min(MAX_SECONDS, options.number(SECONDS)));
+      verdict = TensorFlowCheck.verify(request(rewrite, endpoints, folder.localPath()), limit);
+    }
+    if (verdict.outcome() == Verdict.Outcome.DIFFERENT) {
+      rows.error(
+          new GraphException(ErrorCode.VERIFY_MISMATCH, "In TensorFlow, " + verdict.reason()));
+      result = result.original();
+      status = Rewrite.Status.MISMATCH;
+    }
+    return new Rewrite(
+        result,
+        status,
+        rewrite.basis(),
+        rewrite.stats(),
+        verdict.outcome().label(),
+        verdict.reason());
+  }
+
+  private VerifyRequest request(Rewrite rewrite, Endpoints endpoints, @Nullable Path folder) {
+    ModelGraph original = rewrite.result().original();
+    Body top = original.graph().top();
+    List<String> outputs = endpoints.outputs();
+    if (rewrite.basis() == Protection.Basis.GUESSED) {
+      int[] guessed = new Protection(original, endpoints, List.of()).outputs();
+      outputs = Arrays.stream(guessed).mapToObj(top::name).toList();
+    }
+    Map<Boolean, List<String>> byInitializes =
+        outputs.stream().collect(Collectors.partitioningBy(name -> isInitializer(top, name)));
+    return new VerifyRequest(
+        original.meta() != null,
+        original.serialize().toArray(),
+        rewrite.result().serialize().toArray(),
+        endpoints.inputs(),
+        byInitializes.getOrDefault(false, List.of()),
+        byInitializes.getOrDefault(true, List.of()),
+        tolerance(rewrite.stats()),
+        folder == null ? null : folder.toString());
+  }
+
+  private static boolean isInitializer(Body top, String name) {
+    int node = top.find(name);
+    return node != Body.NONE && top.is(node, INITIALIZING) && INITIALIZER_NAME.matcher(name).find();
+  }
+
+  private double tolerance(List<PassStats> stats) {
+    if (!options.text(TOLERANCE).equals("auto")) {
+      return Double.parseDouble(options.text(TOLERANCE));
+    }
+    Set<String> fired =
+        stats.stream()
+            .filter(pass -> pass.changes() > 0)
+            .map(PassStats::pass)
+            .collect(Collectors.toSet());
+    return passes.stream()
+        .filter(pass -> fired.contains(pass.info().name()))
+        .mapToDouble(pass -> pass.info().tolerance())
+        .reduce(LEAST_TOLERANCE, Math::max);
+  }
+}
