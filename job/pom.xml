@@ -20,6 +20,19 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
+      <groupId>com.github.spullara.mustache.java</groupId>
+      <artifactId>compiler</artifactId>
+      <version>0.9.14</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>echarts</artifactId>
+      <version>5.3.1</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
       <scope>provided</scope>
@@ -82,6 +95,8 @@
                   <include>com.google.protobuf:*</include>
                   <include>com.google.code.gson:*</include>
                   <include>info.picocli:*</include>
+                  <include>com.github.spullara.mustache.java:*</include>
+                  <include>org.webjars.npm:*</include>
                 </includes>
               </artifactSet>
               <filters>
@@ -95,6 +110,14 @@
                     <exclude>**/*.proto</exclude>
                     <exclude>org/tensorflow/internal/**</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.webjars.npm:echarts</artifact>
+                  <includes>
+                    <include>**/dist/echarts.common.min.js</include>
+                    <include>**/LICENSE*</include>
+                    <include>**/NOTICE</include>
+                  </includes>
                 </filter>
               </filters>
               <!-- A user's cluster may have other versions of these. -->

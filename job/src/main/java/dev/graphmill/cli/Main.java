@@ -38,7 +38,7 @@ public final class Main {
           ScanCommand.class,
           OptimizeCommand.class,
           SqlCommand.class,
-          ExportCommand.class,
+          ExportCommand.class, ReportCommand.class,
           RunsCommand.class,
           InspectCommand.class,
           RewriteCommand.class,

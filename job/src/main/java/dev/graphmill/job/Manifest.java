@@ -79,6 +79,9 @@ final class Manifest {
         throw fault(e.getLineIndex() + 1, "is not valid CSV");
       }
     }
+    if (header != null && text.chars().filter(next -> next == '"').count() % 2 == 1) {
+      throw new UsageException("The manifest " + location + " has a quote that is not closed.");
+    }
     return header != null;
   }
 
@@ -96,15 +99,14 @@ final class Manifest {
     Map<String, String> byColumn = new HashMap<>();
     for (int index = 0; index < cells.size(); index++) {
       String column = index < header.size() ? header.get(index) : "";
-      if (index >= header.size() && !cells.get(index).isEmpty()) {
+      // A cell under no name, just after a list of names, is more likely a part of that list.
+      if (column.isEmpty() && index > header.indexOf("path") && !cells.get(index).isEmpty()) {
         throw fault(line, "has more cells than the header. Quote a list of names: \"a,b\"");
       }
       byColumn.put(column, cells.get(index));
     }
     String path = byColumn.getOrDefault("path", "");
-    if (path.isEmpty() || path.contains("\n")) {
-      throw fault(line, path.isEmpty() ? "has no path" : "has a quote that is not closed");
-    }
+    if (path.isEmpty()) { throw fault(line, "has no path"); }
     return new Row(
         line,
         path,

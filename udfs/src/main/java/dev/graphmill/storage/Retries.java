@@ -65,7 +65,8 @@ public final class Retries {
     return Objects.toString(fault.getMessage(), fault.toString());
   }
 
-  static boolean isLasting(IOException fault) {
+  /** Whether trying again is pointless: the file is missing or forbidden. */
+ public static boolean isLasting(IOException fault) {
     return fault instanceof FileNotFoundException
         || fault instanceof NoSuchFileException
         || fault instanceof AccessDeniedException

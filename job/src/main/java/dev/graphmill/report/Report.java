@@ -1,0 +1,106 @@
+package dev.graphmill.report;
+
+import java.util.ArrayList;
+import com.google.gson.Gson;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.graphmill.query.Resources;
+import dev.graphmill.schemas.RewriteTables;
+import org.apache.spark.sql.Row;
+import dev.graphmill.query.Rows;
+import dev.graphmill.warehouse.RunManifest;
+import java.io.StringReader;
+import java.io.StringWriter;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.graphmill.query.Views;
+import com.github.mustachejava.DefaultMustacheFactory;
+
+/** One offline HTML page about a run. Spark aggregates, and only the aggregates reach the page. */
+public final class Report {
+  private static final String CHART_LIBRARY = "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.common.min.js";
+
+  /** With the chart library, this keeps the page under 10 MB. */
+  private static final int MODEL_BYTES = 8_000_000;
+
+  private static final int MOST_MODELS = 5_000;
+
+  /** Gson's default escapes the angle brackets, so no name can end the script element. */
+  private static final Gson JSON = new Gson();
+
+  private final Views views;
+  private final RunManifest run;
+
+  public Report(Views views, RunManifest run) {
+    this.views = views;
+    this.run = run;
+  }
+
+  public String html() throws IOException {
+    Map<String, Object> data = new LinkedHashMap<>();
+    data.put("counts", run.counts());
+    data.put("errors", run.errors());
+    data.put("ops", rows("ops"));
+    boolean rewritten = run.has(RewriteTables.REWRITES);
+    boolean audited = run.tables().contains("findings");
+    boolean clustered = run.tables().contains("cluster_ops");
+    if (rewritten) {
+      data.put("opsAfter", rows("ops-after"));
+      data.put("passes", rows("passes"));
+    }
+    if (audited) {
+      data.put("findings", rows("findings"));
+    }
+    if (clustered) {
+      data.put("coverage", rows("coverage"));
+    }
+    data.put("unread", rows("unread"));
+    List<Map<String, @Nullable Object>> models = models(rewritten, audited, clustered);
+    data.put("models", models);
+
+    Map<String, Object> page = new HashMap<>();
+    page.put("run", run);
+    page.put("rewritten", rewritten);
+    page.put("audited", audited);
+    page.put("clustered", clustered);
+    page.put("partial", models.size() < run.count("graphs"));
+    page.put("shown", String.format(Locale.ROOT, "%,d of %,d", models.size(), run.count("graphs")));
+    page.put("data", JSON.toJson(data));
+    page.put("style", resource("report.css"));
+    page.put("script", resource("report.js"));
+    page.put("chartLibrary", resource(CHART_LIBRARY));
+    StringWriter html = new StringWriter();
+    new DefaultMustacheFactory().compile(new StringReader(resource("report.html")), "report").execute(html, page);
+    return html.toString();
+  }
+
+  /** The models that matter most, each with its details, for as many as fit. */
+  private List<Map<String, @Nullable Object>> models(boolean rewritten, boolean audited, boolean clustered) throws IOException {
+    Map<String, Object> parts = Map.of("rewritten", rewritten, "audited", audited, "clustered", clustered, "limit", MOST_MODELS);
+    StringWriter query = new StringWriter();
+    new DefaultMustacheFactory().compile(new StringReader(resource("models.sql")), "models").execute(query, parts);
+    List<Map<String, @Nullable Object>> models = new ArrayList<>();
+    long bytes = 0;
+    for (Row row : views.sql(query.toString(), Map.of()).collectAsList()) {
+      Map<String, @Nullable Object> model = Rows.byName(row);
+      bytes += JSON.toJson(model).getBytes(UTF_8).length;
+      if (bytes > MODEL_BYTES) {
+        break;
+      }
+      models.add(model);
+    }
+    return models;
+  }
+
+  private List<Map<String, @Nullable Object>> rows(String query) throws IOException {
+    return views.sql(resource(query + ".sql"), Map.of()).collectAsList().stream().map(Rows::byName).toList();
+  }
+
+  private static String resource(String name) {
+    return Resources.text(Report.class, name);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.graphmill.cli;
+
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import dev.graphmill.storage.Entry;
+import java.nio.file.Files;
+import org.tensorflow.proto.GraphDef;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.graphmill.storage.ParquetRows;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.storage.Storage;
+import java.util.stream.Stream;
+import java.io.StringWriter;
+import dev.graphmill.schemas.Tables;
+import org.junit.jupiter.api.io.TempDir;
+import com.google.protobuf.TextFormat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.graphmill.warehouse.Warehouse;
+import static org.assertj.core.api.Assertions.assertThat;
+/** Runs commands in this process, on files in a scratch folder. */
+abstract class CommandTest {
+  static final Path ROOT = Path.of(System.getProperty("graphmill.root"));
+  static final Path EXAMPLES = ROOT.resolve("examples");
+
+  /** x -> Identity -> Relu, as text. */
+  static final String GRAPH =
+      """
+      node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+      node { name: "same" op: "Identity" input: "x" attr { key: "T" value { type: DT_FLOAT } } }
+      node { name: "y" op: "Relu" input: "same" attr { key: "T" value { type: DT_FLOAT } } }
+      """;
+
+  record Result(int status, String out, String err) {}
+
+  @TempDir Path scratch;
+  Path models;
+  Path warehouse;
+
+  @BeforeEach
+  void folders() throws IOException {
+    models = Files.createDirectory(scratch.resolve("models"));
+    warehouse = scratch.resolve("warehouse");
+  }
+
+  static Result run(Object... arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    String[] words = Stream.of(arguments).map(String::valueOf).toArray(String[]::new);
+    int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
+    return new Result(status, out.toString(), err.toString());
+  }
+
+  static Result ok(Object... arguments) {
+    Result result = run(arguments);
+    assertThat(result.status()).as(result.err()).isZero();
+    return result;
+  }
+
+  static void fails(int status, String message, Object... arguments) {
+    Result result = run(arguments);
+    assertThat(result.err()).contains(message);
+    assertThat(result.status()).as(result.err()).isEqualTo(status);
+  }
+
+  /** Runs a job on the models folder. */
+  Result job(String command, Object... options) {
+    return ok(Stream.concat(Stream.of(command, models, "--out", warehouse), Stream.of(options)).toArray());
+  }
+
+  Path put(String name, String text) throws IOException {
+    return put(name, text.getBytes(UTF_8));
+  }
+
+  Path put(String name, byte[] content) throws IOException {
+    Files.createDirectories(models.resolve(name).getParent());
+    return Files.write(models.resolve(name), content);
+  }
+
+  void putSavedModel(String name) throws IOException {
+    for (String file : tree(EXAMPLES.resolve("regressor"))) {
+      put(name + "/" + file, Files.readAllBytes(EXAMPLES.resolve("regressor").resolve(file)));
+    }
+  }
+
+  static byte[] binary(String text) throws IOException {
+    return TextFormat.parse(text, GraphDef.class).toByteArray();
+  }
+
+  static List<String> tree(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      return files.filter(Files::isRegularFile).map(file -> folder.relativize(file).toString()).sorted().toList();
+    }
+  }
+
+  Warehouse opened() throws IOException {
+    return Warehouse.open(new Storage(Map.of()), warehouse.toString());
+  }
+
+  RunManifest newest() throws IOException {
+    return opened().run(null);
+  }
+
+  /** Columns of the newest run's table: each row joined by spaces, with short paths, sorted. */
+  List<String> rows(String table, String... columns) throws IOException {
+    List<String> lines = new ArrayList<>();
+    for (Entry part : opened().parts(newest().runId(), Tables.named(table))) {
+      try (ParquetRows rows = new ParquetRows(new Storage(Map.of()), part.location(), List.of(columns))) {
+        for (Object[] row = rows.next(); row != null; row = rows.next()) {
+          lines.add(Stream.of(row).map(String::valueOf).collect(Collectors.joining(" ")).replace(models + "/", ""));
+        }
+      }
+    }
+    Collections.sort(lines);
+    return lines;
+  }
+
+  /** The result's rows as CSV lines, with short paths. */
+  List<String> sql(Object... arguments) {
+    Object[] all = Stream.concat(Stream.of("sql", warehouse, "--format", "csv"), Stream.of(arguments)).toArray();
+    return ok(all).out().replace(models + "/", "").lines().skip(1).toList();
+  }
+}

@@ -1,0 +1,35 @@
+package dev.graphmill.cli;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class FormatTest {
+  private static String print(Format format, Object... row) {
+    StringWriter out = new StringWriter();
+    List<String> header = IntStream.range(0, row.length).mapToObj(index -> "c" + index).toList();
+    format.print(header, List.of(Arrays.asList(row)).iterator(), new PrintWriter(out));
+    return out.toString();
+  }
+
+  @Test
+  void csvIsSafeInASpreadsheet() {
+    assertThat(print(Format.CSV, "=1+1", " @x", -3, "a,\"b\"", "a;=b", null))
+        .isEqualTo("c0,c1,c2,c3,c4,c5\n'=1+1,' @x,-3,\"a,\"\"b\"\"\",\"a;=b\",\n");
+  }
+
+  @Test
+  void jsonKeepsTypes() {
+    assertThat(print(Format.JSON, "<a>", 1L, null, Map.of("k", List.of(true)), Double.NaN))
+        .isEqualTo("[\n{\"c0\":\"<a>\",\"c1\":1,\"c2\":null,\"c3\":{\"k\":[true]},\"c4\":\"NaN\"}\n]\n");
+  }
+
+  @Test
+  void tableSendsNoControlCodeToTheTerminal() {
+    assertThat(print(Format.TABLE, "a\n\033[2J", 7)).endsWith("a\\n\\x1b[2J   7\n");
+  }
+}

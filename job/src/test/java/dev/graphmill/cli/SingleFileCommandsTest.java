@@ -1,0 +1,53 @@
+package dev.graphmill.cli;
+
+import java.nio.file.Files;
+import org.tensorflow.proto.GraphDef;
+import java.io.IOException;
+import java.util.List;
+import dev.graphmill.engine.Passes;
+import java.nio.file.Path;
+import dev.graphmill.engine.Presets;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class SingleFileCommandsTest extends CommandTest {
+  @Test
+  void rewritePicksTheFormByExtensionAndShowsBeforeAndAfter() throws IOException {
+    Path input = put("in.pbtxt", GRAPH);
+    Result result = ok("rewrite", input, "-o", scratch.resolve("new/out.PB"), "--outputs", "y");
+    assertThat(result.out()).containsPattern("All nodes +3 +2");
+    assertThat(result.err()).isEmpty();
+    assertThat(GraphDef.parseFrom(Files.readAllBytes(scratch.resolve("new/out.PB"))).getNodeCount()).isEqualTo(2);
+
+    assertThat(ok("rewrite", input, "-o", scratch.resolve("out.pbtxt"), "--keep", "sa.*").out()).containsPattern("All nodes +3 +3");
+  }
+
+  @Test
+  void rewriteWritesNothingWhenItRefuses() throws IOException {
+    Path input = put("in.pbtxt", GRAPH);
+    putSavedModel("served");
+    List<String> before = tree(scratch);
+    fails(2, "overwrite the input", "rewrite", input, "-o", input);
+    fails(2, "overwrite the input", "rewrite", models.resolve("served"), "-o", models.resolve("served"));
+    fails(2, "UNKNOWN_ENDPOINT", "rewrite", input, "-o", scratch.resolve("o.pb"), "--outputs", "z");
+    fails(2, "Cannot write a .onnx file", "rewrite", input, "-o", scratch.resolve("o.onnx"));
+    fails(1, "No such file", "rewrite", models.resolve("gone.pb"), "-o", scratch.resolve("o.pb"));
+    assertThat(tree(scratch)).isEqualTo(before);
+  }
+
+  @Test
+  void inspectDescribesAModelOrPrintsATable() throws IOException {
+    assertThat(ok("inspect", EXAMPLES.resolve("regressor")).out()).contains("savedmodel", "serving_default input features");
+    Path input = put("in.pbtxt", GRAPH);
+    assertThat(ok("inspect", input, "--table", "op_counts", "--format", "csv").out().lines())
+        .startsWith("path,graph_index,op,nodes,function_nodes")
+        .contains(input + ",0,Relu,1,0");
+    fails(1, "[EMPTY_FILE]", "inspect", put("empty.pb", ""));
+  }
+
+  @Test
+  void passesListsEveryPassAndPreset() {
+    String listing = ok("passes").out();
+    Passes.all().forEach(pass -> assertThat(listing).contains("  " + pass.info().name()));
+    Presets.all().forEach(preset -> assertThat(listing).contains("  " + preset.name()));
+  }
+}

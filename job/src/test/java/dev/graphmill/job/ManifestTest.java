@@ -1,0 +1,37 @@
+package dev.graphmill.job;
+
+import dev.graphmill.protect.Endpoints;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ManifestTest {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "path,inputs,outputs\nm 1.pb,x,\"a,b:1\"\n",
+        "Path;Inputs;Outputs\r\nm 1.pb;x;a,b:1\r\n;;\r\n",
+        "sep=;\npath;inputs;outputs\nm 1.pb;x;\"a;b:1\"",
+        "Our models\n\nowner\toutputs\tpath\tinputs\nme\ta b:1\t m 1.pb \tx\n",
+        "path, inputs, outputs,,\r\"m 1.pb\", x, \"a, b:1\",,\r"
+      })
+  void spreadsheetDialectsReadAlike(String text) {
+    Manifest.Row row = new Manifest("m.csv", text).rows().get(0);
+    assertThat(new Manifest("m.csv", text).rows()).hasSize(1);
+    assertThat(row.path()).isEqualTo("m 1.pb");
+    assertThat(row.endpoints()).isEqualTo(new Endpoints(List.of("x"), List.of("a", "b:1")));
+  }
+
+  @Test
+  void ambiguousFilesAreRefusedWithTheCause() {
+    assertThatThrownBy(() -> new Manifest("m.csv", "m.pb,x,y")).hasMessageContaining("needs a header row");
+    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,a,b\n"))
+        .hasMessageContaining("Line 2")
+        .hasMessageContaining("Quote a list");
+    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs,\nm.pb,x,a,b\n")).hasMessageContaining("Quote a list");
+    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n")).hasMessageContaining("not closed");
+  }
+}
