@@ -4,6 +4,7 @@ import dev.graphmill.engine.Plan;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
+import dev.graphmill.verify.TensorFlowCheck;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -48,6 +49,9 @@ final class GraphOptions {
 
   /** With no passes, nothing is rewritten. */
   Plan plan(Collection<Table> tables, @Nullable PassOptions passes) throws IOException {
+    if (passes != null && passes.verify && !TensorFlowCheck.isInstalled()) {
+      throw new IOException("--verify cannot run: " + TensorFlowCheck.NOT_INSTALLED + ".");
+    }
     List<String> names = Tables.all().stream().filter(tables::contains).map(Table::name).toList();
     return passes == null
         ? new Plan(names, null, options, List.of(), false)

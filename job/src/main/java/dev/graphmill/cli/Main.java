@@ -38,7 +38,8 @@ public final class Main {
           ScanCommand.class,
           OptimizeCommand.class,
           SqlCommand.class,
-          ExportCommand.class, ReportCommand.class,
+          ExportCommand.class,
+          ReportCommand.class,
           RunsCommand.class,
           InspectCommand.class,
           RewriteCommand.class,
@@ -111,7 +112,9 @@ public final class Main {
     Throwable last = fault;
     for (Throwable cause = fault; cause != null; cause = cause.getCause()) {
       last = cause;
-      if (cause instanceof UsageException) {
+      if (cause instanceof UsageException
+          || String.valueOf(cause.getMessage()).matches("(?s)\\[[A-Z_.]+\\] .*")
+              && cause.getCause() == null) {
         return String.valueOf(cause.getMessage());
       }
       if (cause instanceof GraphException named) {

@@ -106,7 +106,9 @@ final class Manifest {
       byColumn.put(column, cells.get(index));
     }
     String path = byColumn.getOrDefault("path", "");
-    if (path.isEmpty()) { throw fault(line, "has no path"); }
+    if (path.isEmpty()) {
+      throw fault(line, "has no path");
+    }
     return new Row(
         line,
         path,

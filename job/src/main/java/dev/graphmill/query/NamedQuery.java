@@ -21,6 +21,7 @@ public record NamedQuery(String name, String question, Map<String, String> defau
           "errors",
           "changes",
           "loop-heavy",
+          "xla-blockers",
           "savings-by-pass",
           "savings-by-model");
 

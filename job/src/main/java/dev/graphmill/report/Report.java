@@ -1,28 +1,30 @@
 package dev.graphmill.report;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.mustachejava.DefaultMustacheFactory;
 import com.google.gson.Gson;
-import java.util.HashMap;
+import dev.graphmill.query.Resources;
+import dev.graphmill.query.Rows;
+import dev.graphmill.query.Views;
+import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.warehouse.RunManifest;
 import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.graphmill.query.Resources;
-import dev.graphmill.schemas.RewriteTables;
 import org.apache.spark.sql.Row;
-import dev.graphmill.query.Rows;
-import dev.graphmill.warehouse.RunManifest;
-import java.io.StringReader;
-import java.io.StringWriter;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.graphmill.query.Views;
-import com.github.mustachejava.DefaultMustacheFactory;
+import org.jspecify.annotations.Nullable;
 
 /** One offline HTML page about a run. Spark aggregates, and only the aggregates reach the page. */
 public final class Report {
-  private static final String CHART_LIBRARY = "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.common.min.js";
+  private static final String CHART_LIBRARY =
+      "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.common.min.js";
 
   /** With the chart library, this keeps the page under 10 MB. */
   private static final int MODEL_BYTES = 8_000_000;
@@ -74,15 +76,29 @@ public final class Report {
     page.put("script", resource("report.js"));
     page.put("chartLibrary", resource(CHART_LIBRARY));
     StringWriter html = new StringWriter();
-    new DefaultMustacheFactory().compile(new StringReader(resource("report.html")), "report").execute(html, page);
+    new DefaultMustacheFactory()
+        .compile(new StringReader(resource("report.html")), "report")
+        .execute(html, page);
     return html.toString();
   }
 
   /** The models that matter most, each with its details, for as many as fit. */
-  private List<Map<String, @Nullable Object>> models(boolean rewritten, boolean audited, boolean clustered) throws IOException {
-    Map<String, Object> parts = Map.of("rewritten", rewritten, "audited", audited, "clustered", clustered, "limit", MOST_MODELS);
+  private List<Map<String, @Nullable Object>> models(
+      boolean rewritten, boolean audited, boolean clustered) throws IOException {
+    Map<String, Object> parts =
+        Map.of(
+            "rewritten",
+            rewritten,
+            "audited",
+            audited,
+            "clustered",
+            clustered,
+            "limit",
+            MOST_MODELS);
     StringWriter query = new StringWriter();
-    new DefaultMustacheFactory().compile(new StringReader(resource("models.sql")), "models").execute(query, parts);
+    new DefaultMustacheFactory()
+        .compile(new StringReader(resource("models.sql")), "models")
+        .execute(query, parts);
     List<Map<String, @Nullable Object>> models = new ArrayList<>();
     long bytes = 0;
     for (Row row : views.sql(query.toString(), Map.of()).collectAsList()) {
@@ -97,7 +113,9 @@ public final class Report {
   }
 
   private List<Map<String, @Nullable Object>> rows(String query) throws IOException {
-    return views.sql(resource(query + ".sql"), Map.of()).collectAsList().stream().map(Rows::byName).toList();
+    return views.sql(resource(query + ".sql"), Map.of()).collectAsList().stream()
+        .map(Rows::byName)
+        .toList();
   }
 
   private static String resource(String name) {

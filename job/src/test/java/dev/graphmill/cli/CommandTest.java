@@ -1,28 +1,30 @@
 package dev.graphmill.cli;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.Collections;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.TextFormat;
+import dev.graphmill.schemas.Tables;
 import dev.graphmill.storage.Entry;
-import java.nio.file.Files;
-import org.tensorflow.proto.GraphDef;
+import dev.graphmill.storage.ParquetRows;
+import dev.graphmill.storage.Storage;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import dev.graphmill.storage.ParquetRows;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import dev.graphmill.warehouse.RunManifest;
-import dev.graphmill.storage.Storage;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.io.StringWriter;
-import dev.graphmill.schemas.Tables;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import com.google.protobuf.TextFormat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.graphmill.warehouse.Warehouse;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.tensorflow.proto.GraphDef;
+
 /** Runs commands in this process, on files in a scratch folder. */
 abstract class CommandTest {
   static final Path ROOT = Path.of(System.getProperty("graphmill.root"));
@@ -70,7 +72,9 @@ abstract class CommandTest {
 
   /** Runs a job on the models folder. */
   Result job(String command, Object... options) {
-    return ok(Stream.concat(Stream.of(command, models, "--out", warehouse), Stream.of(options)).toArray());
+    return ok(
+        Stream.concat(Stream.of(command, models, "--out", warehouse), Stream.of(options))
+            .toArray());
   }
 
   Path put(String name, String text) throws IOException {
@@ -94,7 +98,11 @@ abstract class CommandTest {
 
   static List<String> tree(Path folder) throws IOException {
     try (Stream<Path> files = Files.walk(folder)) {
-      return files.filter(Files::isRegularFile).map(file -> folder.relativize(file).toString()).sorted().toList();
+      return files
+          .filter(Files::isRegularFile)
+          .map(file -> folder.relativize(file).toString())
+          .sorted()
+          .toList();
     }
   }
 
@@ -110,9 +118,14 @@ abstract class CommandTest {
   List<String> rows(String table, String... columns) throws IOException {
     List<String> lines = new ArrayList<>();
     for (Entry part : opened().parts(newest().runId(), Tables.named(table))) {
-      try (ParquetRows rows = new ParquetRows(new Storage(Map.of()), part.location(), List.of(columns))) {
+      try (ParquetRows rows =
+          new ParquetRows(new Storage(Map.of()), part.location(), List.of(columns))) {
         for (Object[] row = rows.next(); row != null; row = rows.next()) {
-          lines.add(Stream.of(row).map(String::valueOf).collect(Collectors.joining(" ")).replace(models + "/", ""));
+          lines.add(
+              Stream.of(row)
+                  .map(String::valueOf)
+                  .collect(Collectors.joining(" "))
+                  .replace(models + "/", ""));
         }
       }
     }
@@ -122,7 +135,9 @@ abstract class CommandTest {
 
   /** The result's rows as CSV lines, with short paths. */
   List<String> sql(Object... arguments) {
-    Object[] all = Stream.concat(Stream.of("sql", warehouse, "--format", "csv"), Stream.of(arguments)).toArray();
+    Object[] all =
+        Stream.concat(Stream.of("sql", warehouse, "--format", "csv"), Stream.of(arguments))
+            .toArray();
     return ok(all).out().replace(models + "/", "").lines().skip(1).toList();
   }
 }

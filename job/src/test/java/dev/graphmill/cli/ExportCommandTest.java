@@ -1,12 +1,14 @@
 package dev.graphmill.cli;
 
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.attribute.FileTime;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
 class ExportCommandTest extends CommandTest {
   private Path out;
 
@@ -26,9 +28,15 @@ class ExportCommandTest extends CommandTest {
     job("scan");
     assertThat(ok("export", warehouse, "--to", out).err()).contains("2 graphs were guessed");
     assertThat(tree(out))
-        .containsExactly("served/saved_model.pb", "served/variables/variables.data-00000-of-00001", "served/variables/variables.index", "team/a.pb", "team/a.pbtxt");
+        .containsExactly(
+            "served/saved_model.pb",
+            "served/variables/variables.data-00000-of-00001",
+            "served/variables/variables.index",
+            "team/a.pb",
+            "team/a.pbtxt");
     ok("rewrite", models.resolve("served"), "-o", scratch.resolve("alone"));
-    assertThat(out.resolve("served/saved_model.pb")).hasSameBinaryContentAs(scratch.resolve("alone/saved_model.pb"));
+    assertThat(out.resolve("served/saved_model.pb"))
+        .hasSameBinaryContentAs(scratch.resolve("alone/saved_model.pb"));
 
     job("optimize", "--passes", "none");
     ok("export", warehouse, "--to", out);
@@ -39,9 +47,20 @@ class ExportCommandTest extends CommandTest {
 
   @Test
   void whereAndFormat() throws IOException {
-    ok("export", warehouse, "--to", out, "--where", "format LIKE 'graphdef%' AND nodes_after = 2", "--format", "pbtxt");
+    ok(
+        "export",
+        warehouse,
+        "--to",
+        out,
+        "--where",
+        "format LIKE 'graphdef%' AND nodes_after = 2",
+        "--format",
+        "pbtxt");
     assertThat(tree(out)).containsExactly("team/a.pb.pbtxt", "team/a.pbtxt");
-    assertThat(out.resolve("team/a.pb.pbtxt")).content().contains("op: \"Relu\"").doesNotContain("Identity");
+    assertThat(out.resolve("team/a.pb.pbtxt"))
+        .content()
+        .contains("op: \"Relu\"")
+        .doesNotContain("Identity");
   }
 
   @Test
@@ -51,14 +70,23 @@ class ExportCommandTest extends CommandTest {
     put("served/variables/variables.index", "retrained");
     Result result = run("export", warehouse, "--to", out);
     assertThat(result.status()).isEqualTo(1);
-    assertThat(result.err()).contains("a.pbtxt: its graph has changed", "saved_model.pb: its variables or assets have changed");
+    assertThat(result.err())
+        .contains(
+            "a.pbtxt: its graph has changed",
+            "saved_model.pb: its variables or assets have changed");
     assertThat(tree(out)).containsExactly("team/a.pb");
   }
 
   @Test
   void neverWritesOverInputsOrThroughLinks() throws IOException {
     fails(2, "would overwrite the input", "export", warehouse, "--to", models);
-    fails(1, "the input itself", "export", warehouse, "--to", Files.createSymbolicLink(scratch.resolve("alias"), models));
+    fails(
+        1,
+        "the input itself",
+        "export",
+        warehouse,
+        "--to",
+        Files.createSymbolicLink(scratch.resolve("alias"), models));
     Path elsewhere = Files.createDirectory(scratch.resolve("elsewhere"));
     Files.createSymbolicLink(Files.createDirectory(out).resolve("team"), elsewhere);
     fails(1, "would lead out of", "export", warehouse, "--to", out);
@@ -69,6 +97,7 @@ class ExportCommandTest extends CommandTest {
   @Test
   void statsOnlyRunHasNothingToExport() throws IOException {
     job("optimize", "--stats-only");
-    fails(1, "has no optimized graphs", "export", warehouse, "--to", out, "--run", newest().runId());
+    fails(
+        1, "has no optimized graphs", "export", warehouse, "--to", out, "--run", newest().runId());
   }
 }

@@ -1,14 +1,14 @@
 package dev.graphmill.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Collections;
-import java.util.concurrent.ConcurrentHashMap;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import java.io.OutputStream;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -39,7 +39,9 @@ public class FlakyFileSystem extends RawLocalFileSystem {
   private static void maybeFail(String call, Path path, String message) throws IOException {
     for (Map.Entry<String, AtomicInteger> fault : FAULTS.entrySet()) {
       String[] parts = fault.getKey().split(" ");
-      if (call.equals(parts[0]) && path.toString().endsWith(parts[1]) && fault.getValue().getAndDecrement() > 0) {
+      if (call.equals(parts[0])
+          && path.toString().endsWith(parts[1])
+          && fault.getValue().getAndDecrement() > 0) {
         down = outage;
         throw new IOException(message);
       }
@@ -68,7 +70,14 @@ public class FlakyFileSystem extends RawLocalFileSystem {
   }
 
   @Override
-  public FSDataOutputStream create(Path path, boolean overwrite, int bufferSize, short replication, long blockSize, Progressable progress) throws IOException {
+  public FSDataOutputStream create(
+      Path path,
+      boolean overwrite,
+      int bufferSize,
+      short replication,
+      long blockSize,
+      Progressable progress)
+      throws IOException {
     OutputStream file = super.create(path, overwrite, bufferSize, replication, blockSize, progress);
     return new FSDataOutputStream(
         new java.io.FilterOutputStream(file) {

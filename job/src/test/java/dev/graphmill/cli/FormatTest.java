@@ -1,13 +1,15 @@
 package dev.graphmill.cli;
 
-import java.util.Arrays;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class FormatTest {
   private static String print(Format format, Object... row) {
     StringWriter out = new StringWriter();
@@ -25,7 +27,8 @@ class FormatTest {
   @Test
   void jsonKeepsTypes() {
     assertThat(print(Format.JSON, "<a>", 1L, null, Map.of("k", List.of(true)), Double.NaN))
-        .isEqualTo("[\n{\"c0\":\"<a>\",\"c1\":1,\"c2\":null,\"c3\":{\"k\":[true]},\"c4\":\"NaN\"}\n]\n");
+        .isEqualTo(
+            "[\n{\"c0\":\"<a>\",\"c1\":1,\"c2\":null,\"c3\":{\"k\":[true]},\"c4\":\"NaN\"}\n]\n");
   }
 
   @Test

@@ -1,17 +1,20 @@
 package dev.graphmill.cli;
 
-import java.util.ArrayList;
-import java.nio.file.attribute.FileTime;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import dev.graphmill.warehouse.RunWriter;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.graphmill.warehouse.RunWriter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
 class IncrementalTest extends CommandTest {
   private List<String> snapshot() throws IOException {
-    List<String> all = new ArrayList<>(rows("graphs", "path", "sha256", "modified", "tensorflow_version"));
+    List<String> all =
+        new ArrayList<>(rows("graphs", "path", "sha256", "modified", "tensorflow_version"));
     all.addAll(rows("op_counts_after", "path", "op", "nodes"));
     all.addAll(rows("errors", "path", "graph_index", "code"));
     all.addAll(rows("files", "path", "skipped"));
@@ -32,13 +35,17 @@ class IncrementalTest extends CommandTest {
     put("edited.pbtxt", GRAPH.replace("Relu", "Sigmoid"));
     put("added.pbtxt", GRAPH);
     Files.delete(models.resolve("removed.pbtxt"));
-    Files.setLastModifiedTime(models.resolve("retrained/variables/variables.index"), FileTime.fromMillis(0));
+    Files.setLastModifiedTime(
+        models.resolve("retrained/variables/variables.index"), FileTime.fromMillis(0));
     job("optimize", "--incremental");
     assertThat(newest().counts()).containsEntry("files_read", 3L).containsEntry("files_reused", 3L);
     assertThat(newest().refersTo()).containsExactly(first);
     assertThat(rows("optimized", "path")).doesNotContain("same.pbtxt");
-    assertThat(sql("SELECT path FROM optimized ORDER BY path")).containsExactly("added.pbtxt", "edited.pbtxt", "retrained/saved_model.pb", "same.pbtxt");
-    assertThat(sql("--named", "changes")).containsExactly("added,,3,added.pbtxt,0", "changed,3,3,edited.pbtxt,0", "removed,3,,removed.pbtxt,0");
+    assertThat(sql("SELECT path FROM optimized ORDER BY path"))
+        .containsExactly("added.pbtxt", "edited.pbtxt", "retrained/saved_model.pb", "same.pbtxt");
+    assertThat(sql("--named", "changes"))
+        .containsExactly(
+            "added,,3,added.pbtxt,0", "changed,3,3,edited.pbtxt,0", "removed,3,,removed.pbtxt,0");
     List<String> incremental = snapshot();
 
     job("optimize");
@@ -52,7 +59,8 @@ class IncrementalTest extends CommandTest {
     job("optimize");
     job("optimize", "--incremental", "--passes", "none");
     assertThat(newest().count("files_reused")).isZero();
-    Path manifest = Files.writeString(scratch.resolve("m.csv"), "path,inputs,outputs\na.pbtxt,x,same");
+    Path manifest =
+        Files.writeString(scratch.resolve("m.csv"), "path,inputs,outputs\na.pbtxt,x,same");
     job("optimize", "--incremental", "--manifest", manifest);
     assertThat(newest().counts()).containsEntry("files_read", 1L).containsEntry("files_reused", 1L);
   }
@@ -61,18 +69,28 @@ class IncrementalTest extends CommandTest {
   void pruningSparesLiveRunsAndWhatKeptRunsReferTo() throws IOException {
     put("a.pbtxt", GRAPH);
     List<String> ids = new ArrayList<>();
-    for (List<String> options : List.of(List.of("--passes=none"), List.of("--stats-only"), List.<String>of(), List.of("--incremental"), List.of("--incremental"))) {
+    for (List<String> options :
+        List.of(
+            List.of("--passes=none"),
+            List.of("--stats-only"),
+            List.<String>of(),
+            List.of("--incremental"),
+            List.of("--incremental"))) {
       job("optimize", options.toArray());
       ids.add(newest().runId());
     }
-    Path lease = Files.createDirectories(warehouse.resolve("runs/20200101T000000000Z-abcdef")).resolve("_lease");
+    Path lease =
+        Files.createDirectories(warehouse.resolve("runs/20200101T000000000Z-abcdef"))
+            .resolve("_lease");
     Files.setLastModifiedTime(Files.writeString(lease, ""), FileTime.fromMillis(0));
 
     try (RunWriter live = new RunWriter(opened(), List.of(ids.get(0)))) {
-      assertThat(ok("runs", warehouse, "--prune", "--keep", 1, "--dry-run").out()).contains("to delete", "running");
+      assertThat(ok("runs", warehouse, "--prune", "--keep", 1, "--dry-run").out())
+          .contains("to delete", "running");
       assertThat(opened().runIds()).hasSize(7);
       ok("runs", warehouse, "--prune", "--keep", 1);
-      assertThat(opened().runIds()).containsExactly(ids.get(0), ids.get(2), ids.get(4), live.runId());
+      assertThat(opened().runIds())
+          .containsExactly(ids.get(0), ids.get(2), ids.get(4), live.runId());
     }
     ok("export", warehouse, "--to", scratch.resolve("out"));
     assertThat(tree(scratch.resolve("out"))).containsExactly("a.pbtxt");

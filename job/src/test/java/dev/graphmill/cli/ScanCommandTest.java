@@ -1,23 +1,35 @@
 package dev.graphmill.cli;
 
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
 class ScanCommandTest extends CommandTest {
   @Test
   void awkwardNamesReadLikeCleanOnesAndStayUnescaped() throws IOException {
-    List<String> names = List.of("a b.pb", "café.PB", "12:30/m.pb", "50%25.pb", "#1.pb", "[v2]/m.pb", "_hidden.pb", "{a,b}.pb");
+    List<String> names =
+        List.of(
+            "a b.pb",
+            "café.PB",
+            "12:30/m.pb",
+            "50%25.pb",
+            "#1.pb",
+            "[v2]/m.pb",
+            "_hidden.pb",
+            "{a,b}.pb");
     for (String name : names) {
       put(name, binary(GRAPH));
     }
     warehouse = scratch.resolve("ware house [1] 12:30 %41");
     job("optimize");
     assertThat(rows("graphs", "path")).containsExactlyInAnyOrderElementsOf(names);
-    assertThat(sql("SELECT count(*), count(DISTINCT run_id) FROM all_graphs")).containsExactly("8,1");
+    assertThat(sql("SELECT count(*), count(DISTINCT run_id) FROM all_graphs"))
+        .containsExactly("8,1");
     ok("export", warehouse, "--to", scratch.resolve("out"));
     assertThat(tree(scratch.resolve("out"))).containsExactlyInAnyOrderElementsOf(names);
 
@@ -36,19 +48,27 @@ class ScanCommandTest extends CommandTest {
     Files.createSymbolicLink(models.resolve("gone.pb"), models.resolve("nowhere"));
     Files.createSymbolicLink(models.resolve("linked.pbtxt"), models.resolve("good.pbtxt"));
 
-    assertThat(job("scan").out()).contains("2 in 2 files", ".h5 1", "LINK_LOOP 2", "--named errors");
+    assertThat(job("scan").out())
+        .contains("2 in 2 files", ".h5 1", "LINK_LOOP 2", "--named errors");
     assertThat(rows("errors", "path", "code"))
-        .containsExactly("cut.pb TRUNCATED", "empty.pb EMPTY_FILE", "gone.pb UNREADABLE", "loop LINK_LOOP", "self.pb LINK_LOOP");
+        .containsExactly(
+            "cut.pb TRUNCATED",
+            "empty.pb EMPTY_FILE",
+            "gone.pb UNREADABLE",
+            "loop LINK_LOOP",
+            "self.pb LINK_LOOP");
     assertThat(run("scan", models, "--out", warehouse, "--strict").status()).isEqualTo(1);
   }
 
   @Test
   void globsAndFiltersPickFilesAndOverlapsCountOnce() throws IOException {
-    for (String name : List.of("a/one.pbtxt", "a/deep/two.pbtxt", "b/one.pbtxt", "b/test_x.pbtxt")) {
+    for (String name :
+        List.of("a/one.pbtxt", "a/deep/two.pbtxt", "b/one.pbtxt", "b/test_x.pbtxt")) {
       put(name, GRAPH);
     }
     ok("scan", models + "/**/one.*", models.resolve("a"), "--out", warehouse);
-    assertThat(rows("files", "relative_path")).containsExactly("a/deep/two.pbtxt", "a/one.pbtxt", "b/one.pbtxt");
+    assertThat(rows("files", "relative_path"))
+        .containsExactly("a/deep/two.pbtxt", "a/one.pbtxt", "b/one.pbtxt");
     job("scan", "--exclude", "test_*", "--exclude", "a/deep", "--include", "*.{pb,pbtxt}");
     assertThat(rows("graphs", "path")).containsExactly("a/one.pbtxt", "b/one.pbtxt");
   }
@@ -76,7 +96,8 @@ class ScanCommandTest extends CommandTest {
   void wrongUsageExitsWithTwo() throws IOException {
     put("a.pbtxt", GRAPH);
     fails(2, "no table 'nope'", "scan", models, "--out", warehouse, "--with", "nope");
-    fails(2, "no pass or preset 'nope'", "optimize", models, "--out", warehouse, "--passes", "nope");
+    fails(
+        2, "no pass or preset 'nope'", "optimize", models, "--out", warehouse, "--passes", "nope");
     fails(2, "no connector", "scan", "s3://bucket/models", "--out", warehouse);
     fails(2, "--out", "scan", models);
   }
@@ -97,10 +118,12 @@ class ScanCommandTest extends CommandTest {
       put(name, GRAPH);
     }
     Path manifest = scratch.resolve("manifest.csv");
-    Files.writeString(manifest, "path,inputs,outputs\nkept.pbtxt,x,\"same,y\"\ntypo.pbtxt,x,z\ngone.pb,x,y\n");
+    Files.writeString(
+        manifest, "path,inputs,outputs\nkept.pbtxt,x,\"same,y\"\ntypo.pbtxt,x,z\ngone.pb,x,y\n");
     Result result = job("optimize", "--manifest", manifest);
     assertThat(rows("rewrites", "path", "protected_by", "nodes_after"))
-        .containsExactly("guessed.pbtxt guessed 2", "kept.pbtxt manifest 3", "typo.pbtxt manifest 3");
+        .containsExactly(
+            "guessed.pbtxt guessed 2", "kept.pbtxt manifest 3", "typo.pbtxt manifest 3");
     assertThat(rows("errors", "code")).containsExactly("MANIFEST_UNMATCHED", "UNKNOWN_ENDPOINT");
     assertThat(result.out()).contains("Line 4 of the manifest names gone.pb");
     assertThat(result.err()).contains("1 graph were guessed");

@@ -1,14 +1,16 @@
 package dev.graphmill.cli;
 
-import java.nio.file.Files;
-import org.tensorflow.proto.GraphDef;
-import java.io.IOException;
-import java.util.List;
-import dev.graphmill.engine.Passes;
-import java.nio.file.Path;
-import dev.graphmill.engine.Presets;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.graphmill.engine.Passes;
+import dev.graphmill.engine.Presets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.tensorflow.proto.GraphDef;
+
 class SingleFileCommandsTest extends CommandTest {
   @Test
   void rewritePicksTheFormByExtensionAndShowsBeforeAndAfter() throws IOException {
@@ -16,9 +18,11 @@ class SingleFileCommandsTest extends CommandTest {
     Result result = ok("rewrite", input, "-o", scratch.resolve("new/out.PB"), "--outputs", "y");
     assertThat(result.out()).containsPattern("All nodes +3 +2");
     assertThat(result.err()).isEmpty();
-    assertThat(GraphDef.parseFrom(Files.readAllBytes(scratch.resolve("new/out.PB"))).getNodeCount()).isEqualTo(2);
+    assertThat(GraphDef.parseFrom(Files.readAllBytes(scratch.resolve("new/out.PB"))).getNodeCount())
+        .isEqualTo(2);
 
-    assertThat(ok("rewrite", input, "-o", scratch.resolve("out.pbtxt"), "--keep", "sa.*").out()).containsPattern("All nodes +3 +3");
+    assertThat(ok("rewrite", input, "-o", scratch.resolve("out.pbtxt"), "--keep", "sa.*").out())
+        .containsPattern("All nodes +3 +3");
   }
 
   @Test
@@ -27,7 +31,13 @@ class SingleFileCommandsTest extends CommandTest {
     putSavedModel("served");
     List<String> before = tree(scratch);
     fails(2, "overwrite the input", "rewrite", input, "-o", input);
-    fails(2, "overwrite the input", "rewrite", models.resolve("served"), "-o", models.resolve("served"));
+    fails(
+        2,
+        "overwrite the input",
+        "rewrite",
+        models.resolve("served"),
+        "-o",
+        models.resolve("served"));
     fails(2, "UNKNOWN_ENDPOINT", "rewrite", input, "-o", scratch.resolve("o.pb"), "--outputs", "z");
     fails(2, "Cannot write a .onnx file", "rewrite", input, "-o", scratch.resolve("o.onnx"));
     fails(1, "No such file", "rewrite", models.resolve("gone.pb"), "-o", scratch.resolve("o.pb"));
@@ -36,7 +46,8 @@ class SingleFileCommandsTest extends CommandTest {
 
   @Test
   void inspectDescribesAModelOrPrintsATable() throws IOException {
-    assertThat(ok("inspect", EXAMPLES.resolve("regressor")).out()).contains("savedmodel", "serving_default input features");
+    assertThat(ok("inspect", EXAMPLES.resolve("regressor")).out())
+        .contains("savedmodel", "serving_default input features");
     Path input = put("in.pbtxt", GRAPH);
     assertThat(ok("inspect", input, "--table", "op_counts", "--format", "csv").out().lines())
         .startsWith("path,graph_index,op,nodes,function_nodes")

@@ -1,12 +1,14 @@
 package dev.graphmill.cli;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class StorageFaultsTest extends CommandTest {
   @BeforeEach
   void models() throws IOException {
@@ -17,7 +19,13 @@ class StorageFaultsTest extends CommandTest {
 
   private Object[] scan(Object... more) {
     Stream<Object> command =
-        Stream.of("scan", "flaky://store" + models, "--out", "flaky://store" + warehouse, "--conf", "spark.hadoop.fs.flaky.impl=" + FlakyFileSystem.class.getName());
+        Stream.of(
+            "scan",
+            "flaky://store" + models,
+            "--out",
+            "flaky://store" + warehouse,
+            "--conf",
+            "spark.hadoop.fs.flaky.impl=" + FlakyFileSystem.class.getName());
     return Stream.concat(command, Stream.of(more)).toArray();
   }
 

@@ -1,10 +1,11 @@
 package dev.graphmill.job;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.graphmill.protect.Endpoints;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -27,11 +28,14 @@ class ManifestTest {
 
   @Test
   void ambiguousFilesAreRefusedWithTheCause() {
-    assertThatThrownBy(() -> new Manifest("m.csv", "m.pb,x,y")).hasMessageContaining("needs a header row");
+    assertThatThrownBy(() -> new Manifest("m.csv", "m.pb,x,y"))
+        .hasMessageContaining("needs a header row");
     assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,a,b\n"))
         .hasMessageContaining("Line 2")
         .hasMessageContaining("Quote a list");
-    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs,\nm.pb,x,a,b\n")).hasMessageContaining("Quote a list");
-    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n")).hasMessageContaining("not closed");
+    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs,\nm.pb,x,a,b\n"))
+        .hasMessageContaining("Quote a list");
+    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n"))
+        .hasMessageContaining("not closed");
   }
 }

@@ -66,7 +66,7 @@ public final class Retries {
   }
 
   /** Whether trying again is pointless: the file is missing or forbidden. */
- public static boolean isLasting(IOException fault) {
+  public static boolean isLasting(IOException fault) {
     return fault instanceof FileNotFoundException
         || fault instanceof NoSuchFileException
         || fault instanceof AccessDeniedException

@@ -1,33 +1,35 @@
 package dev.graphmill.udfs;
 
-import dev.graphmill.storage.Archive;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.engine.Mill;
+import dev.graphmill.engine.Plan;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.schemas.GraphException;
-import java.io.IOException;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
-import java.util.List;
+import dev.graphmill.schemas.ScanTables;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.storage.Archive;
 import dev.graphmill.storage.ListedFile;
 import dev.graphmill.storage.Member;
 import dev.graphmill.storage.Members;
-import dev.graphmill.engine.Mill;
-import org.jspecify.annotations.Nullable;
 import dev.graphmill.storage.Opener;
-import dev.graphmill.engine.Plan;
 import dev.graphmill.storage.Retries;
-import dev.graphmill.schemas.ScanTables;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Set;
-import dev.graphmill.schemas.Table;
-import dev.graphmill.schemas.Tables;
-import static java.util.Objects.requireNonNull;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.PartitionReader;
+import org.jspecify.annotations.Nullable;
 
 /** A task's side of a read. It holds the rows of one model at a time. */
 final class GraphDefReader implements PartitionReader<InternalRow> {
-  private static final org.slf4j.Logger LOG = org.slf4j.LoggerFactory.getLogger(GraphDefSource.class);
+  private static final org.slf4j.Logger LOG =
+      org.slf4j.LoggerFactory.getLogger(GraphDefSource.class);
 
   private final Opener opener;
   private final Iterator<ListedFile> files;
@@ -40,7 +42,8 @@ final class GraphDefReader implements PartitionReader<InternalRow> {
   private @Nullable ListedFile file;
   private @Nullable Members members;
 
-  GraphDefReader(GraphDefScan.Partition partition, Plan plan, List<String> columns, boolean strict) {
+  GraphDefReader(
+      GraphDefScan.Partition partition, Plan plan, List<String> columns, boolean strict) {
     this.opener = partition.opener();
     this.files = partition.files().iterator();
     this.table = Tables.named(plan.tables().get(0));

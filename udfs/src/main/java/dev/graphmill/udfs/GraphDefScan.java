@@ -1,35 +1,35 @@
 package dev.graphmill.udfs;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import com.google.gson.Gson;
-import java.util.HashMap;
-import java.io.IOException;
+import dev.graphmill.engine.Mill;
+import dev.graphmill.engine.Plan;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Inputs;
-import java.util.List;
 import dev.graphmill.storage.ListedFile;
 import dev.graphmill.storage.Lister;
 import dev.graphmill.storage.Listing;
-import java.util.Map;
-import dev.graphmill.engine.Mill;
-import org.jspecify.annotations.Nullable;
 import dev.graphmill.storage.Opener;
 import dev.graphmill.storage.Packer;
-import dev.graphmill.engine.Plan;
 import dev.graphmill.storage.Retries;
 import dev.graphmill.storage.Selection;
-import org.apache.spark.sql.SparkSession;
 import dev.graphmill.storage.Storage;
-import org.apache.spark.sql.types.StructType;
-import dev.graphmill.schemas.Table;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import dev.graphmill.schemas.UsageException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** The driver's side of a read: which columns are wanted, and which files each task takes. */
 final class GraphDefScan implements SupportsPushDownRequiredColumns, Scan, Batch {
@@ -90,7 +90,8 @@ final class GraphDefScan implements SupportsPushDownRequiredColumns, Scan, Batch
   private InputPartition[] list(SparkSession spark) throws IOException {
     Storage storage = Storage.of(spark.sparkContext().hadoopConfiguration());
     List<String> paths = new ArrayList<>(given("path"));
-    given("paths").forEach(json -> paths.addAll(List.of(new Gson().fromJson(json, String[].class))));
+    given("paths")
+        .forEach(json -> paths.addAll(List.of(new Gson().fromJson(json, String[].class))));
     if (paths.isEmpty()) {
       throw new UsageException("Give load() a file, a folder or a glob.");
     }
@@ -101,7 +102,8 @@ final class GraphDefScan implements SupportsPushDownRequiredColumns, Scan, Batch
     Selection selection = inputs.select(given("include"), given("exclude"));
     Listing listing = new Lister(storage, selection, "", false).walk(inputs.starts());
     Opener opener = new Opener(storage, selection, null);
-    return Packer.pack(listing.files(), ListedFile::cost, spark.sparkContext().defaultParallelism()).stream()
+    return Packer.pack(listing.files(), ListedFile::cost, spark.sparkContext().defaultParallelism())
+        .stream()
         .map(files -> new Partition(opener, files))
         .toArray(InputPartition[]::new);
   }
@@ -113,12 +115,14 @@ final class GraphDefScan implements SupportsPushDownRequiredColumns, Scan, Batch
   @Override
   public PartitionReaderFactory createReaderFactory() {
     Map<String, String> settings = new HashMap<>();
-    options.asCaseSensitiveMap().forEach(
-        (key, value) -> {
-          if (key.startsWith(OPTION_PREFIX)) {
-            settings.put(key.substring(OPTION_PREFIX.length()), value);
-          }
-        });
+    options
+        .asCaseSensitiveMap()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(OPTION_PREFIX)) {
+                settings.put(key.substring(OPTION_PREFIX.length()), value);
+              }
+            });
     Plan plan = new Plan(List.of(table.name()), null, settings, List.of(), false);
     new Mill(plan); // Refuses a bad option before any task does.
     List<String> columns = List.of(wanted.fieldNames());

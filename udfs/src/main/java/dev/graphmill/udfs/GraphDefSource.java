@@ -1,19 +1,19 @@
 package dev.graphmill.udfs;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import java.util.Map;
 import dev.graphmill.schemas.RunTables;
-import java.util.Set;
-import org.apache.spark.sql.types.StructType;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
 import dev.graphmill.schemas.UsageException;
+import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** {@code spark.read.format("graphdef")}: one analysis table, straight from model files. */
 public final class GraphDefSource implements TableProvider, DataSourceRegister {
@@ -28,7 +28,8 @@ public final class GraphDefSource implements TableProvider, DataSourceRegister {
   }
 
   @Override
-  public SupportsRead getTable(StructType schema, Transform[] partitioning, Map<String, String> properties) {
+  public SupportsRead getTable(
+      StructType schema, Transform[] partitioning, Map<String, String> properties) {
     CaseInsensitiveStringMap options = new CaseInsensitiveStringMap(properties);
     return new Models(table(options), options);
   }
@@ -36,7 +37,8 @@ public final class GraphDefSource implements TableProvider, DataSourceRegister {
   private static Table table(CaseInsensitiveStringMap options) {
     Table table = Tables.named(options.getOrDefault("table", "graphs"));
     if (Tables.REWRITING.contains(table) || table == RunTables.FILES) {
-      throw new UsageException("The graphdef source reads analysis tables, and " + table + " is none.");
+      throw new UsageException(
+          "The graphdef source reads analysis tables, and " + table + " is none.");
     }
     return table;
   }

@@ -9,17 +9,20 @@ import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelSource;
 import dev.graphmill.format.OutputForm;
 import dev.graphmill.protect.Endpoints;
+import dev.graphmill.schemas.ClusterTables;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.xla.ClusterSummary;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.DataType;
@@ -53,6 +56,18 @@ enum GraphFunction {
     @Override
     Object apply(ModelSource source, String unused) throws IOException {
       return opCounts(source).values().stream().mapToLong(Long::longValue).sum();
+    }
+  },
+
+  CLUSTER_SUMMARY {
+    @Override
+    Object apply(ModelSource source, String unused) throws IOException {
+      Map<Integer, List<@Nullable Object[]>> byGraph = new TreeMap<>();
+      for (@Nullable Object[] row : rows(source, ClusterTables.CLUSTER_OPS)) {
+        byGraph.computeIfAbsent((Integer) row[1], index -> new ArrayList<>()).add(row);
+      }
+      return UTF8String.fromString(
+          byGraph.values().stream().map(ClusterSummary::of).collect(Collectors.joining("\n")));
     }
   },
 

@@ -1,9 +1,10 @@
 package dev.graphmill.storage;
 
-import org.junit.jupiter.api.Test;
-import dev.graphmill.schemas.UsageException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.graphmill.schemas.UsageException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

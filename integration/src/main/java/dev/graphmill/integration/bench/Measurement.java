@@ -1,15 +1,16 @@
 package dev.graphmill.integration.bench;
 
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
+import java.util.stream.Stream;
+
 /**
  * One whole process, from start to exit.
  *
@@ -18,15 +19,22 @@ import java.io.UncheckedIOException;
 record Measurement(double seconds, long peakBytes) {
   private static final long SAMPLE_MILLIS = 250;
 
-  static Measurement of(List<String> command, Map<String, String> environment, Path log) throws IOException, InterruptedException {
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+  static Measurement of(List<String> command, Map<String, String> environment, Path log)
+      throws IOException, InterruptedException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
     builder.environment().putAll(environment);
     long start = System.nanoTime();
     Process process = builder.start();
     CompletableFuture<Long> end = process.onExit().thenApply(unused -> System.nanoTime());
     long peak = 0;
     while (!process.waitFor(SAMPLE_MILLIS, TimeUnit.MILLISECONDS)) {
-      peak = Math.max(peak, Stream.concat(Stream.of(process.toHandle()), process.descendants()).mapToLong(Measurement::residentBytes).sum());
+      peak =
+          Math.max(
+              peak,
+              Stream.concat(Stream.of(process.toHandle()), process.descendants())
+                  .mapToLong(Measurement::residentBytes)
+                  .sum());
     }
     if (process.exitValue() != 0) {
       throw new IOException(command + " failed:\n" + Files.readString(log));
@@ -35,14 +43,21 @@ record Measurement(double seconds, long peakBytes) {
   }
 
   private static long residentBytes(ProcessHandle process) {
-    try (Stream<String> lines = Files.lines(Path.of("/proc", String.valueOf(process.pid()), "status"))) {
-      return lines.filter(line -> line.startsWith("VmRSS:")).mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10).sum();
+    try (Stream<String> lines =
+        Files.lines(Path.of("/proc", String.valueOf(process.pid()), "status"))) {
+      return lines
+          .filter(line -> line.startsWith("VmRSS:"))
+          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+          .sum();
     } catch (IOException | UncheckedIOException gone) {
       return 0;
     }
   }
 
   static Measurement median(List<Measurement> runs) {
-    return runs.stream().sorted(Comparator.comparingDouble(Measurement::seconds)).toList().get(runs.size() / 2);
+    return runs.stream()
+        .sorted(Comparator.comparingDouble(Measurement::seconds))
+        .toList()
+        .get(runs.size() / 2);
   }
 }

@@ -1,25 +1,26 @@
 package dev.graphmill.integration.bench;
 
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.tensorflow.proto.GraphDef;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import org.apache.spark.sql.SparkSession;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.sha2;
 import static org.apache.spark.sql.functions.udf;
 
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.GraphDef;
 
 /** The peer that a data engineer would write: {@code binaryFile} and {@code GraphDef.parseFrom}. */
 public final class PlainSparkScan {
   private PlainSparkScan() {}
 
   public static void main(String[] arguments) {
-    org.apache.logging.log4j.core.config.Configurator.setRootLevel(org.apache.logging.log4j.Level.WARN);
+    org.apache.logging.log4j.core.config.Configurator.setRootLevel(
+        org.apache.logging.log4j.Level.WARN);
     SparkSession spark =
         SparkSession.builder()
             .master("local[*]")
@@ -33,7 +34,10 @@ public final class PlainSparkScan {
         .format("binaryFile")
         .option("recursiveFileLookup", true)
         .load(arguments[0])
-        .select(col("path"), sha2(col("content"), 256).as("sha256"), udf(histogram, counts).apply(col("content")).as("ops"))
+        .select(
+            col("path"),
+            sha2(col("content"), 256).as("sha256"),
+            udf(histogram, counts).apply(col("content")).as("ops"))
         .write()
         .parquet(arguments[1]);
     spark.stop();

@@ -1,24 +1,27 @@
 package dev.graphmill.integration.bench;
 
-import java.nio.file.Files;
-import java.util.HexFormat;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.stream.Stream;
+
 /** The floor: reads and hashes every file on every core, and nothing more. */
 public final class ReadAndHash {
-  private static final ThreadLocal<byte[]> BUFFER = ThreadLocal.withInitial(() -> new byte[1 << 20]);
+  private static final ThreadLocal<byte[]> BUFFER =
+      ThreadLocal.withInitial(() -> new byte[1 << 20]);
 
   private ReadAndHash() {}
 
   public static void main(String[] arguments) throws IOException {
     try (Stream<Path> tree = Files.walk(Path.of(arguments[0]))) {
       List<Path> files = tree.filter(file -> file.toString().endsWith(".pb")).toList();
-      System.out.println(files.parallelStream().map(ReadAndHash::hash).distinct().count() + " hashes");
+      System.out.println(
+          files.parallelStream().map(ReadAndHash::hash).distinct().count() + " hashes");
     }
   }
 

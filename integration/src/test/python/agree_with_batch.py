@@ -1,0 +1,45 @@
+"""In a stock PySpark, compares the functions and the data source with a run's tables.
+
+usage: agree_with_batch.py MODELS RUN_FOLDER
+"""
+
+import sys
+from collections import Counter
+
+import duckdb
+from pyspark.sql import SparkSession
+
+models, run = sys.argv[1:]
+spark = (
+    SparkSession.builder.config(
+        "spark.sql.catalog.graphmill", "dev.graphmill.udfs.GraphmillCatalog"
+    )
+    .config("spark.ui.enabled", "false")
+    .getOrCreate()
+)
+
+
+def batch(table, columns="*", rest=""):
+    """Through DuckDB, which thus shows that it reads the tables as they are."""
+    return duckdb.sql(f"SELECT {columns} FROM '{run}/{table}/*.parquet' {rest}").fetchall()
+
+
+for table in ["op_counts", "signatures", "errors", "cluster_ops"]:
+    rows = spark.read.format("graphdef").option("table", table).load(models).collect()
+    assert rows and Counter(map(tuple, rows)) == Counter(batch(table)), table
+
+files = [(path, open(path, "rb").read()) for (path,) in batch("graphs", "path")]
+spark.createDataFrame(files, "path string, content binary").createOrReplaceTempView("files")
+results = spark.sql(
+    """SELECT path, graphmill.op_histogram(content) AS ops, graphmill.node_count(content) AS nodes,
+              graphmill.optimize(content, 'default') AS optimized
+       FROM files"""
+).collect()
+assert {(row.path, op, n) for row in results for op, n in row.ops.items()} == set(
+    batch("op_counts", "path, op, nodes + function_nodes")
+)
+assert {(row.path, row.nodes) for row in results} == set(batch("rewrites", "path, nodes_before"))
+assert {(row.path, bytes(row.optimized)) for row in results} == set(
+    batch("optimized", "path, content")
+)
+print(f"agreed on {len(results)} models")

@@ -1,0 +1,83 @@
+package dev.graphmill.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.graphmill.query.NamedQuery;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.Tables;
+import dev.graphmill.udfs.GraphmillCatalog;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What has been released must keep working. New things may be added to it. */
+class CompatibilityTest extends CommandTest {
+  private static final Path FIXTURES = ROOT.resolve("job/src/test/fixtures");
+
+  /** {@code -Dgraphmill.release} pins all that there is now. It never removes a line. */
+  @Test
+  void releasedColumnsFlagsCodesAndQueriesAreStillThere() throws IOException {
+    Set<String> current = new TreeSet<>();
+    for (Table table : Tables.all()) {
+      table
+          .columns()
+          .forEach(
+              column -> current.add("column " + table + "." + column.name() + " " + column.type()));
+    }
+    Main.commandLine("")
+        .getSubcommands()
+        .forEach(
+            (name, command) ->
+                command
+                    .getCommandSpec()
+                    .options()
+                    .forEach(option -> current.add("flag " + name + " " + option.longestName())));
+    Stream.of(ErrorCode.values()).forEach(code -> current.add("error " + code));
+    NamedQuery.all().forEach(query -> current.add("query " + query.name()));
+    Stream.of(new GraphmillCatalog().listFunctions(new String[0]))
+        .forEach(function -> current.add("function " + function.name()));
+
+    Path contract = FIXTURES.resolve("released.txt");
+    assertThat(Files.readAllLines(contract)).isNotEmpty().allMatch(current::contains);
+    if (Boolean.getBoolean("graphmill.release")) {
+      Files.write(contract, current);
+    }
+  }
+
+  private void copyFixture() throws IOException {
+    Path fixture = FIXTURES.resolve("warehouse-v1");
+    for (String file : tree(fixture)) {
+      Files.createDirectories(warehouse.resolve(file).getParent());
+      Files.copy(fixture.resolve(file), warehouse.resolve(file));
+    }
+  }
+
+  @Test
+  void versionOneWarehouseStillOpens() throws IOException {
+    copyFixture();
+    assertThat(sql("SELECT format, nodes, nodes_after FROM graphs JOIN rewrites USING (path)"))
+        .containsExactly("graphdef-text,3,2");
+    ok("export", warehouse, "--to", scratch.resolve("out"));
+    assertThat(scratch.resolve("out/relu.pbtxt"))
+        .content()
+        .contains("Relu")
+        .doesNotContain("Identity");
+
+    put("a.pbtxt", GRAPH);
+    job("optimize", "--incremental");
+    assertThat(sql("SELECT count(*) FROM all_graphs")).containsExactly("2");
+  }
+
+  @Test
+  void newerFormatIsRefusedByName() throws IOException {
+    copyFixture();
+    Path manifest = Path.of(opened().resolve(newest().runId(), "run.json"));
+    Files.writeString(manifest, "{\"format_version\": 2, \"tables\": {}}");
+    fails(1, "warehouse format version 2", "sql", warehouse, "SELECT 1");
+  }
+}
