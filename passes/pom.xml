@@ -26,6 +26,12 @@
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
     </dependency>
+    <!-- Snappy in plain Java, for checkpoint indexes. Spark ships it too, so it is not shaded. -->
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
     <!-- The plain jar holds the generated protos and no native code. -->
     <dependency>
       <groupId>org.tensorflow</groupId>

@@ -2,6 +2,8 @@ package dev.graphmill.analysis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.format.Checkpoint;
+import dev.graphmill.format.Format;
 import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelGraph;
 import dev.graphmill.format.ModelSource;
@@ -26,6 +28,7 @@ public final class Subject {
   private final Endpoints endpoints;
   private final Options options;
   private @Nullable Protection protection;
+  private @Nullable Checkpoint checkpoint;
   private @Nullable Map<Body, Shapes> shapes;
 
   public Subject(
@@ -52,6 +55,14 @@ public final class Subject {
   /** Not verified: it may have dangling inputs, cycles or duplicate names. */
   public Graph graph() {
     return model.graph();
+  }
+
+  /** A SavedModel's variables; null for any other file, or if it has none. */
+  public @Nullable Checkpoint checkpoint() {
+    if (checkpoint == null && file.format() == Format.SAVED_MODEL) {
+      checkpoint = Checkpoint.in(source.folder());
+    }
+    return checkpoint;
   }
 
   public Options options() {

@@ -5,6 +5,9 @@ import dev.graphmill.analysis.GraphSummary;
 import dev.graphmill.analysis.NodesAndEdges;
 import dev.graphmill.analysis.OpCounts;
 import dev.graphmill.analysis.Signatures;
+import dev.graphmill.audit.Findings;
+import dev.graphmill.drift.Structures;
+import dev.graphmill.drift.Weights;
 import dev.graphmill.flow.DeadnessAnalysis;
 import dev.graphmill.flow.FrameAnalysis;
 import dev.graphmill.flow.RefRelatedAnalysis;
@@ -20,6 +23,9 @@ public final class Analyses {
           new OpCounts(),
           new Signatures(),
           new NodesAndEdges(),
+          new Findings(),
+          new Structures(),
+          new Weights(),
           new FrameAnalysis(),
           new ClusterAnalysis(),
           new DeadnessAnalysis(),

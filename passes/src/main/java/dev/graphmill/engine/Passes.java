@@ -13,6 +13,7 @@ import dev.graphmill.fold.FoldInexactConstants;
 import dev.graphmill.fold.FoldReshapeTargets;
 import dev.graphmill.fold.FoldShapes;
 import dev.graphmill.fold.FoldSwitches;
+import dev.graphmill.freeze.FreezeVariables;
 import dev.graphmill.functions.InlineCalls;
 import dev.graphmill.functions.MergeEqualFunctions;
 import dev.graphmill.functions.PruneLoopVariables;
@@ -24,6 +25,7 @@ import dev.graphmill.inference.FoldOutputScales;
 import dev.graphmill.inference.FoldPadding;
 import dev.graphmill.inference.Pin;
 import dev.graphmill.inference.RemoveTrainingNodes;
+import dev.graphmill.options.Plugins;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.simplify.MergeLayoutOps;
@@ -39,7 +41,9 @@ import java.util.List;
 /** The registry of passes. A new pass is one line here. */
 public final class Passes {
   private static final List<Pass> ALL =
-      List.of(
+      Plugins.after(
+          Pass.class,
+          pass -> pass.info().name(),
           new PruneDeadNodes(),
           new PruneFunctions(),
           new FoldIdentity(),
@@ -67,6 +71,7 @@ public final class Passes {
           new DecomposeBatchNorm(),
           new ClearDevices(),
           new Pin(),
+          new FreezeVariables(),
           new CloneConstants(),
           new ScopeStages(),
           new MarkForCompilation(),

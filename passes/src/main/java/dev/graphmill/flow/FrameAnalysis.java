@@ -7,6 +7,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ClusterTables;
@@ -54,7 +55,7 @@ public final class FrameAnalysis implements Analysis {
     nestByNode.put(graph.top(), write(graph.top(), Nest.NONE, rows));
     for (GraphFunction function : functions) {
       Nest around = Nest.NONE;
-      for (CallGraph.Site site : calls.sites(function)) {
+      for (Site site : calls.sites(function)) {
         IntFunction<Nest> nests = nestByNode.getOrDefault(site.body(), node -> Nest.NONE);
         Nest nest = nests.apply(site.node());
         boolean loops = site.body().is(site.node(), Ops.WHILE);

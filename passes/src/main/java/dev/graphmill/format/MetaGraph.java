@@ -20,6 +20,11 @@ import org.tensorflow.proto.TensorInfo;
 
 /** All of a MetaGraphDef but its graph. The bytes are kept, and decoded only when asked for. */
 public final class MetaGraph {
+  /** TensorFlow 2 names the initializer in a signature, and TensorFlow 1 in a collection. */
+  public static final String INIT_SIGNATURE = "__saved_model_init_op";
+
+  public static final String MAIN_OP = "saved_model_main_op";
+
   private static final int META_INFO = 1;
   private static final int GRAPH_DEF = 2;
   private static final int SIGNATURES = 5;
@@ -100,6 +105,24 @@ public final class MetaGraph {
       decoded = Span.of(copy(stored, null).toArray()).parse(MetaGraphDef.parser());
     }
     return decoded;
+  }
+
+  /** The nodes that a loader runs once it has restored the variables. */
+  public List<String> initializers() {
+    List<String> names = new ArrayList<>();
+    for (String key : List.of(MAIN_OP, "legacy_init_op", "table_initializer")) {
+      names.addAll(
+          withoutGraph()
+              .getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance())
+              .getNodeList()
+              .getValueList());
+    }
+    signatures
+        .getOrDefault(INIT_SIGNATURE, SignatureDef.getDefaultInstance())
+        .getOutputsMap()
+        .values()
+        .forEach(output -> names.add(output.getName()));
+    return names;
   }
 
   /** The assets, from the field that TensorFlow 2 uses or the collection that came before it. */

@@ -1,11 +1,11 @@
 package dev.graphmill.format;
 
 import dev.graphmill.schemas.UsageException;
+import dev.graphmill.wire.Bytes;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
 import dev.graphmill.wire.WireWriter;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
@@ -100,19 +100,11 @@ public final class ModelFile {
 
   public String sha256() {
     if (sha256 == null) {
-      sha256 = hash();
+      MessageDigest digest = Bytes.sha256();
+      digest.update(stored.buffer());
+      sha256 = HexFormat.of().formatHex(digest.digest());
     }
     return sha256;
-  }
-
-  private String hash() {
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      digest.update(stored.data(), stored.start(), stored.length());
-      return HexFormat.of().formatHex(digest.digest());
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JDK has SHA-256", e);
-    }
   }
 
   /** In file order. */

@@ -6,6 +6,8 @@ import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
+import dev.graphmill.graph.Site;
+import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import dev.graphmill.rewrite.GraphRewriter;
@@ -18,7 +20,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Copies a function's body into its caller, where the function then goes or is no larger than the
@@ -31,6 +32,11 @@ public final class InlineCalls implements Pass {
   /** How TensorFlow's quantizer, and ours, name functions that converters look for. */
   private static final String COMPOSITE_PREFIX = "composite_";
 
+  /** A random op keeps its own stream when it moves, as long as it is not copied. */
+  private static final OpSet MOVABLE =
+      FunctionOps.RELOCATABLE.and(
+          OpSet.of("RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal"));
+
   @Override
   public PassInfo info() {
     return INFO;
@@ -42,27 +48,25 @@ public final class InlineCalls implements Pass {
       return;
     }
     CallGraph calls = rewriter.calls();
-    Set<GraphFunction> relocatable = FunctionOps.relocatable(calls);
+
     // Callers first, so that each node is copied once however deep the nesting.
     List<GraphFunction> order = new ArrayList<>(calls.calleesFirst());
     Collections.reverse(order);
-    Map<CallGraph.Site, CallGraph.Site> moved = new HashMap<>();
+    Map<Site, Site> moved = new HashMap<>();
     for (GraphFunction function : order) {
-      List<CallGraph.Site> sites = calls.sites(function);
+      List<Site> sites = calls.sites(function);
       boolean last = sites.size() == 1 && rewriter.isPrivate(function, calls);
       if ((last || isTiny(function))
-          && relocatable.contains(function)
+          && FunctionOps.holdsOnly(function.body(), MOVABLE)
           && !calls.isMentioned(function)
           && isPlain(function)) {
-        for (CallGraph.Site original : sites) {
-          CallGraph.Site site = moved.getOrDefault(original, original);
+        for (Site original : sites) {
+          Site site = moved.getOrDefault(original, original);
           Rewriter caller = rewriter.of(site.body());
           if (canInline(caller, site.node(), function)) {
             int[] copies = new Inliner(caller, site.node(), function.body()).inline();
             for (int node : function.body().nodes()) {
-              moved.put(
-                  new CallGraph.Site(function.body(), node),
-                  new CallGraph.Site(site.body(), copies[node]));
+              moved.put(new Site(function.body(), node), new Site(site.body(), copies[node]));
             }
           }
         }

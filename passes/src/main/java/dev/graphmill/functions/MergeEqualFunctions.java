@@ -6,6 +6,7 @@ import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Output;
+import dev.graphmill.graph.Site;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
@@ -49,10 +50,9 @@ public final class MergeEqualFunctions implements Pass {
       }
       GraphFunction first = firstOfKind.putIfAbsent(structureOf(function), function);
       if (first != null && rewriter.isPrivate(function, calls)) {
-        for (CallGraph.Site site : calls.sites(function)) {
+        for (Site site : calls.sites(function)) {
           if (site.body().isRewritable()) {
-            FunctionOps.redirect(
-                rewriter.of(site.body()), site.node(), function.name(), first.name());
+            rewriter.of(site.body()).redirectCalls(site.node(), function.name(), first.name());
           }
         }
       }

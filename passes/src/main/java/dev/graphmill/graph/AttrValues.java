@@ -3,6 +3,7 @@ package dev.graphmill.graph;
 import com.google.protobuf.ByteString;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NameAttrList;
@@ -29,6 +30,23 @@ public final class AttrValues {
 
   public static AttrValue function(String name) {
     return AttrValue.newBuilder().setFunc(NameAttrList.newBuilder().setName(name)).build();
+  }
+
+  /** The attribute with one function name replaced, wherever it occurs. */
+  public static AttrValue renameFunction(AttrValue attr, String from, String to) {
+    AttrValue.Builder changed = attr.toBuilder();
+    List<NameAttrList.Builder> functions = List.of();
+    if (attr.hasFunc()) {
+      functions = List.of(changed.getFuncBuilder());
+    } else if (attr.getList().getFuncCount() > 0) {
+      functions = changed.getListBuilder().getFuncBuilderList();
+    }
+    for (NameAttrList.Builder function : functions) {
+      function.setName(function.getName().equals(from) ? to : function.getName());
+      Map.copyOf(function.getAttrMap())
+          .forEach((key, inner) -> function.putAttr(key, renameFunction(inner, from, to)));
+    }
+    return changed.build();
   }
 
   public static AttrValue integers(long... numbers) {

@@ -19,8 +19,6 @@ import org.tensorflow.proto.GradientDef;
 
 /** Which functions each body refers to. A snapshot: edits do not update it. */
 public final class CallGraph {
-  /** A node that names a function, by its op or in an attribute. */
-  public record Site(Body body, int node) {}
 
   private final Graph graph;
   private final Map<Body, Set<GraphFunction>> callees = new HashMap<>();
@@ -45,7 +43,7 @@ public final class CallGraph {
     return callees.getOrDefault(body, Set.of());
   }
 
-  /** One entry for each time that a node names the function. */
+  /** One entry for each time that a node names the function, by its op or in an attribute. */
   public List<Site> sites(GraphFunction function) {
     return sites.getOrDefault(function, List.of());
   }

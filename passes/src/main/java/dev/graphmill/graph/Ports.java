@@ -7,6 +7,7 @@ import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import dev.graphmill.wire.Span;
+import java.util.Collections;
 import java.util.List;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.OpDef;
@@ -72,6 +73,13 @@ public final class Ports {
       offset -= width;
     }
     return DataType.DT_INVALID;
+  }
+
+  /** The types of all the tensors of an input or output argument. */
+  public static List<DataType> typesOf(OpDef.ArgDef arg, Attrs attrs) {
+    return arg.getTypeListAttr().isEmpty()
+        ? Collections.nCopies(width(arg, attrs), typeOf(arg, attrs, 0))
+        : attrs.types(arg.getTypeListAttr());
   }
 
   /** The type of one tensor of an input or output argument. */

@@ -29,7 +29,9 @@ public final class RemoveTrainingNodes implements BodyPass {
 
   private static final OpSet REPORTS = OpSet.of("Assert", "PrintV2");
 
-  /** These keep an Identity in place for the sake of a gradient, or of tracing it again. */
+  private static final OpSet HOLD_GRADIENTS = Ops.ANY_IDENTITY.and(Ops.PARTITIONED_CALL);
+
+  /** These keep a node in place for the sake of a gradient, or of tracing it again. */
   private static final List<String> TRAINING_ATTRS =
       List.of("_gradient_op_type", "_has_manual_control_dependencies");
 
@@ -55,7 +57,7 @@ public final class RemoveTrainingNodes implements BodyPass {
         }
       }
     }
-    for (int node : body.nodesWithOp(Ops.ANY_IDENTITY)) {
+    for (int node : body.nodesWithOp(HOLD_GRADIENTS)) {
       if (body.attrs(node).hasAnnotations() && !rewriter.isFed(node)) {
         TRAINING_ATTRS.forEach(attr -> rewriter.removeAttr(node, attr));
       }

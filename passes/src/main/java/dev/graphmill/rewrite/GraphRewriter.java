@@ -41,6 +41,7 @@ public final class GraphRewriter {
   private final Map<Body, Shapes> shapes = new HashMap<>();
   private @Nullable ShapeInference inference;
   private long inferredAtEdit;
+  private int passRuns;
   private boolean lookedAtShapes;
   private PassStats stats = new PassStats("");
   private @Nullable CallGraph calls;
@@ -165,7 +166,13 @@ public final class GraphRewriter {
     return shapes.computeIfAbsent(body, inference::of);
   }
 
+  /** Tells one run of a pass from the next, for what is only kept that long. */
+  int passRuns() {
+    return passRuns;
+  }
+
   void startPass(PassStats next) {
+    passRuns++;
     stats = next;
     if (inferredAtEdit != graph().editCount()) {
       inference = null;

@@ -34,7 +34,7 @@ public abstract class Guards {
   final Body body;
   private @Nullable Ancestry ancestry;
   private int ancestryVersion;
-  private @Nullable PassStats ancestryPass;
+  private int ancestryRun;
   private int @Nullable [] colocatedCount;
 
   Guards(GraphRewriter graph, Body body) {
@@ -248,11 +248,11 @@ public abstract class Guards {
   /** Kept for the length of one pass, and beyond while the body does not change. */
   Ancestry ancestry() {
     if (ancestry == null
-        || (ancestryVersion != body.version() && !graph.stats().equals(ancestryPass))) {
+        || (ancestryVersion != body.version() && ancestryRun != graph.passRuns())) {
       ancestry = new Ancestry(body);
       ancestryVersion = body.version();
     }
-    ancestryPass = graph.stats();
+    ancestryRun = graph.passRuns();
     return ancestry;
   }
 

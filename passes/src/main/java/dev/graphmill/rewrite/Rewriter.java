@@ -2,6 +2,7 @@ package dev.graphmill.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.BodyEditor;
@@ -32,7 +33,7 @@ public final class Rewriter extends Guards {
   private final BodyEditor editor;
   private final Map<String, Integer> lastSuffix = new HashMap<>();
   private int lastChanged = NONE;
-  private @Nullable PassStats lastChangedBy;
+  private int lastChangedInRun;
 
   Rewriter(GraphRewriter graph, Body body) {
     super(graph, body);
@@ -302,6 +303,20 @@ public final class Rewriter extends Guards {
     editor.removeControl(node, producer);
   }
 
+  /** Points a node's op, and its function attributes, at another function of the same signature. */
+  public void redirectCalls(int node, String from, String to) {
+    if (body.opName(node).equals(from)) {
+      redefine(node, NodeSpec.copyOf(body, node).op(to).inputs(body.dataInputs(node)));
+    }
+    for (String name : body.attrs(node).names()) {
+      AttrValue before = body.attrs(node).value(name);
+      AttrValue after = AttrValues.renameFunction(before, from, to);
+      if (!after.equals(before)) {
+        setAttr(node, name, after);
+      }
+    }
+  }
+
   public void setDevice(int node, String device) {
     changed(node);
     editor.setDevice(node, device);
@@ -327,10 +342,10 @@ public final class Rewriter extends Guards {
 
   /** Several edits in a row to one node are one change. */
   private void changed(int node) {
-    if (node != lastChanged || !graph.stats().equals(lastChangedBy)) {
+    if (node != lastChanged || lastChangedInRun != graph.passRuns()) {
       graph.stats().changed(body, node);
       lastChanged = node;
-      lastChangedBy = graph.stats();
+      lastChangedInRun = graph.passRuns();
     }
   }
 }

@@ -1,9 +1,12 @@
 package dev.graphmill.shape;
 
+import dev.graphmill.graph.Attrs;
+import dev.graphmill.wire.WireReader;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.TensorProto;
 import org.tensorflow.proto.TensorShapeProto;
 
 /**
@@ -41,6 +44,18 @@ public final class Shape {
     long[] dims = new long[proto.getDimCount()];
     Arrays.setAll(dims, axis -> Math.max(UNKNOWN, proto.getDim(axis).getSize()));
     return of(dims);
+  }
+
+  /** The shape of a Const, without decoding its values. */
+  public static Shape ofConstant(Attrs attrs) {
+    WireReader tensor = attrs.tensorBytes("value").reader();
+    Shape shape = tensor.hasMore() ? SCALAR : UNRANKED;
+    while (tensor.next()) {
+      if (tensor.isBytes(TensorProto.TENSOR_SHAPE_FIELD_NUMBER)) {
+        shape = of(tensor.span().parse(TensorShapeProto.parser()));
+      }
+    }
+    return shape;
   }
 
   /** Whether two sizes are sure to be equal. */

@@ -5,19 +5,15 @@ import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
-import dev.graphmill.wire.WireReader;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.TensorShapeProto;
 
 /** Where shapes come from, and the ops that pass a tensor on whole. */
 final class SourceRules {
   /** Up to this GraphDef version, a Placeholder's empty shape meant "unknown". */
   private static final int LAST_AMBIGUOUS_PLACEHOLDER = 21;
-
-  private static final int TENSOR_SHAPE_FIELD = 2;
 
   private SourceRules() {}
 
@@ -75,15 +71,7 @@ final class SourceRules {
         return Fact.of(value);
       }
     }
-    WireReader tensor = node.attrs.tensorBytes("value").reader();
-    Node.require(tensor.hasMore());
-    Shape shape = Shape.SCALAR;
-    while (tensor.next()) {
-      if (tensor.isBytes(TENSOR_SHAPE_FIELD)) {
-        shape = Shape.of(tensor.span().parse(TensorShapeProto.parser()));
-      }
-    }
-    return Fact.of(shape);
+    return Fact.of(Shape.ofConstant(node.attrs));
   }
 
   private static Shape placeholder(Node node) {

@@ -4,6 +4,8 @@ import com.google.protobuf.UnsafeByteOperations;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 
 /** Hashing and checks over byte ranges, eight bytes at a time. */
 public final class Bytes {
@@ -30,6 +32,14 @@ public final class Bytes {
     }
     hash *= MIX;
     return (int) (((hash ^ hash >>> 32) * MIX) >>> 32);
+  }
+
+  public static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has SHA-256", e);
+    }
   }
 
   /** Whether the range is well-formed UTF-8, as protobuf demands of a string field. */

@@ -91,7 +91,7 @@ class CorpusTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"default", "inference"})
+  @ValueSource(strings = {"default", "inference", "freeze-variables,inference"})
   void everyValidGraphIsRewrittenOnceAndForAll(String passes) throws IOException {
     Mill mill = new Mill(Plan.rewriting(passes));
     List<String> faults = new ArrayList<>();

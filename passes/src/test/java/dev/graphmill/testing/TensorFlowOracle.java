@@ -18,6 +18,7 @@ import org.tensorflow.Result;
 import org.tensorflow.Session;
 import org.tensorflow.internal.types.registry.TensorTypeRegistry;
 import org.tensorflow.ndarray.buffer.DataBuffers;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
@@ -75,7 +76,7 @@ public final class TensorFlowOracle {
         feeds.values().stream().map(TensorFlowOracle::toNative).toList();
     List<Tensor> results = new ArrayList<>();
     try (org.tensorflow.Graph graph = new org.tensorflow.Graph()) {
-      graph.importGraphDef(def);
+      graph.importGraphDef(withConfigInCalls(def, config.build()));
       try (Session session = new Session(graph, config.build())) {
         for (int step = -init.size(); step < STEPS; step++) {
           Session.Runner runner = session.runner();
@@ -101,6 +102,23 @@ public final class TensorFlowOracle {
       values.forEach(org.tensorflow.Tensor::close);
     }
     return results;
+  }
+
+  /** A partitioned call ignores the session's settings, and optimizes its function by its own. */
+  private static GraphDef withConfigInCalls(GraphDef def, ConfigProto config) {
+    GraphDef.Builder graph = def.toBuilder();
+    List<NodeDef.Builder> nodes = new ArrayList<>(graph.getNodeBuilderList());
+    graph
+        .getLibraryBuilder()
+        .getFunctionBuilderList()
+        .forEach(function -> nodes.addAll(function.getNodeDefBuilderList()));
+    nodes.stream()
+        .filter(node -> node.getOp().endsWith("PartitionedCall"))
+        .forEach(
+            node ->
+                node.putAttr(
+                    "config_proto", AttrValue.newBuilder().setS(config.toByteString()).build()));
+    return graph.build();
   }
 
   /** With no tolerance the bits must agree, NaN payloads aside. */

@@ -26,6 +26,9 @@ public final class Tables {
   /** Written when {@code --with} names them. */
   public static final List<Table> OPTIONAL =
       List.of(
+          AuditTables.FINDINGS,
+          AuditTables.STRUCTURES,
+          AuditTables.WEIGHTS,
           ScanTables.NODES,
           ScanTables.EDGES,
           ClusterTables.FRAMES,

@@ -1,0 +1,110 @@
+package dev.graphmill.audit;
+
+import dev.graphmill.analysis.Rows;
+import dev.graphmill.analysis.Subject;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.Site;
+import dev.graphmill.schemas.AuditTables;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One graph under one rule: what the rule may look at, and where it reports. */
+public final class Audit {
+  private final Subject subject;
+  private final Usage usage;
+  private final RuleInfo rule;
+  private final Rows rows;
+
+  Audit(Subject subject, Usage usage, RuleInfo rule, Rows rows) {
+    this.subject = subject;
+    this.usage = usage;
+    this.rule = rule;
+    this.rows = rows;
+  }
+
+  public Subject subject() {
+    return subject;
+  }
+
+  public Graph graph() {
+    return subject.graph();
+  }
+
+  Usage usage() {
+    return usage;
+  }
+
+  /** Every node, those in functions too. */
+  public void forEachNode(Consumer<Site> action) {
+    for (Body body : graph().bodies()) {
+      for (int node : body.nodes()) {
+        action.accept(new Site(body, node));
+      }
+    }
+  }
+
+  public void report(Site site, String message) {
+    report(rule.severity(), site, message);
+  }
+
+  public void report(Severity severity, Site site, String message) {
+    Body body = site.body();
+    rows.add(
+        AuditTables.FINDINGS,
+        rule.id(),
+        severity.label(),
+        body.functionName(),
+        body.name(site.node()),
+        body.opName(site.node()),
+        message,
+        rule.remedy(),
+        usage.isReachable(site));
+  }
+
+  /** A finding about the whole graph or its files. */
+  public void reportGraph(Severity severity, String message) {
+    rows.add(
+        AuditTables.FINDINGS,
+        rule.id(),
+        severity.label(),
+        "",
+        null,
+        null,
+        message,
+        rule.remedy(),
+        null);
+  }
+
+  /** TensorFlow only checks a function when it is used, so a fault in an unused one is milder. */
+  void reportLoadFault(Site site, String message) {
+    report(usage.isLoaded(site.body()) ? rule.severity() : Severity.INFO, site, message);
+  }
+
+  /** One finding for all the nodes that get the same message; a null message is none. */
+  public void reportGrouped(Function<Site, @Nullable String> messageOf) {
+    Map<String, List<Site>> groups = new LinkedHashMap<>();
+    forEachNode(
+        site -> {
+          String message = messageOf.apply(site);
+          if (message != null) {
+            groups.computeIfAbsent(message, unused -> new ArrayList<>()).add(site);
+          }
+        });
+    groups.forEach((message, sites) -> reportGroup(rule.severity(), sites, message));
+  }
+
+  /** Names a reachable node of the group if it has one. */
+  void reportGroup(Severity severity, List<Site> sites, String message) {
+    Site example = sites.stream().filter(usage::isReachable).findFirst().orElse(sites.get(0));
+    report(
+        severity,
+        example,
+        message + " (" + sites.size() + (sites.size() == 1 ? " node)" : " nodes)"));
+  }
+}

@@ -1,0 +1,123 @@
+package dev.graphmill.audit;
+
+import dev.graphmill.analysis.Subject;
+import dev.graphmill.format.MetaGraph;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Liveness;
+import dev.graphmill.graph.Site;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.protect.Protection;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** What runs when a model is loaded and served, and what only its saver or its objects can run. */
+final class Usage {
+  /** The nodes that some roots can run, through calls too. */
+  private final class Closure {
+    private final Liveness top = new Liveness(graph.top());
+    private final Set<GraphFunction> functions;
+
+    Closure(IntStream roots, Collection<GraphFunction> rootFunctions) {
+      roots.filter(node -> node != Body.NONE).forEach(top::keep);
+      List<GraphFunction> called = new ArrayList<>(rootFunctions);
+      for (GraphFunction function : graph.functions()) {
+        if (calls.sites(function).stream()
+            .anyMatch(site -> site.body().function() == null && top.isKept(site.node()))) {
+          called.add(function);
+        }
+      }
+      functions = calls.reachableFrom(called);
+    }
+
+    boolean contains(Site site) {
+      GraphFunction function = site.body().function();
+      return function == null
+          ? top.isKept(site.node())
+          : functions.contains(function) && runsInFunction(site);
+    }
+  }
+
+  final CallGraph calls;
+  private final Graph graph;
+  private final Map<Body, Liveness> runInFunctions = new HashMap<>();
+  private final Closure outputs;
+  private final Closure serving;
+  private final Closure restoring;
+  private final Closure callable;
+  private final Closure needed;
+  private final Set<GraphFunction> loaded;
+
+  Usage(Subject subject) {
+    graph = subject.graph();
+    calls = CallGraph.of(graph);
+    Body top = graph.top();
+    Protection protection = subject.protection();
+    MetaGraph meta = subject.model().meta();
+    List<String> initializers = meta == null ? List.of() : meta.initializers();
+    String restoreOp = meta == null ? "" : meta.withoutGraph().getSaverDef().getRestoreOpName();
+    List<GraphFunction> exposed =
+        graph.functions().stream().filter(protection::isProtected).toList();
+    outputs = new Closure(Arrays.stream(protection.outputs()), List.of());
+    serving =
+        new Closure(
+            IntStream.concat(
+                Arrays.stream(protection.outputs()),
+                initializers.stream().mapToInt(name -> Protection.nodeOf(top, name))),
+            List.of());
+    restoring = new Closure(IntStream.of(Protection.nodeOf(top, restoreOp)), List.of());
+    callable = new Closure(IntStream.empty(), exposed);
+    needed =
+        new Closure(
+            Arrays.stream(top.nodes()).filter(node -> protection.isProtected(top, node)), exposed);
+    loaded = new Closure(Arrays.stream(top.nodes()), exposed).functions;
+  }
+
+  /** Whether the outputs depend on the node. */
+  boolean feedsOutputs(Site site) {
+    return outputs.contains(site);
+  }
+
+  /** Whether the outputs, or the initializers that a loader runs, depend on the node. */
+  boolean isReachable(Site site) {
+    return serving.contains(site);
+  }
+
+  /** Whether the node runs when the variables are restored. */
+  boolean isRestoring(Site site) {
+    return restoring.contains(site);
+  }
+
+  /** Whether a function of the object graph runs the node. */
+  boolean isCallable(Site site) {
+    return callable.contains(site);
+  }
+
+  /** Whether anything protected depends on the node. */
+  boolean isNeeded(Site site) {
+    return needed.contains(site);
+  }
+
+  /** Whether the body is the top level, or a function that some node or object refers to. */
+  boolean isLoaded(Body body) {
+    return body.function() == null || loaded.contains(body.function());
+  }
+
+  private boolean runsInFunction(Site site) {
+    return runInFunctions.computeIfAbsent(site.body(), Usage::runningNodes).isKept(site.node());
+  }
+
+  private static Liveness runningNodes(Body body) {
+    Liveness running = new Liveness(body);
+    IntStream.range(0, body.size()).filter(node -> !body.is(node, Ops.PURE)).forEach(running::keep);
+    return running;
+  }
+}

@@ -1,0 +1,35 @@
+package dev.graphmill.options;
+
+import dev.graphmill.schemas.UsageException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Adds what users' jars provide through {@link ServiceLoader} to a built-in registry. */
+public final class Plugins {
+  private Plugins() {}
+
+  /** The built-in items, then the provided ones. No two may have one name. */
+  @SafeVarargs
+  public static <T> List<T> after(Class<T> service, Function<T, String> nameOf, T... builtIn) {
+    List<T> all = new ArrayList<>();
+    for (T item : builtIn) {
+      all.add(item);
+    }
+    ServiceLoader.load(service).forEach(all::add);
+    Set<String> names = new HashSet<>();
+    for (T item : all) {
+      if (!names.add(nameOf.apply(item))) {
+        throw new UsageException(
+            item.getClass().getName()
+                + " uses the name '"
+                + nameOf.apply(item)
+                + "', which is taken.");
+      }
+    }
+    return List.copyOf(all);
+  }
+}
