@@ -9,6 +9,7 @@ import dev.graphmill.wire.WireReader;
 import dev.graphmill.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.List;
+import org.tensorflow.proto.GraphDef;
 
 /** Fills the node columns from the wire. Inputs stay text until the {@link Linker} runs. */
 final class GraphParser {
@@ -67,8 +68,11 @@ final class GraphParser {
       } else {
         if (reader.isBytes(Fields.GRAPH_VERSIONS)) {
           readProducer(reader.span());
+        } else if (reader.isBytes(GraphDef.DEBUG_INFO_FIELD_NUMBER)) {
+          reader.whole().parse(GraphDef.parser()); // rare, so the generated parser checks it
         }
         graph.rest.raw(reader.whole());
+        WireSchema.GRAPH_REST.checkField(reader, 0);
       }
     }
     Body top = parseBody(nodeBounds, List.of(), List.of());
@@ -99,6 +103,7 @@ final class GraphParser {
         graph.functions.add(parseFunction(reader.span()));
       } else {
         graph.libraryRest.raw(reader.whole());
+        WireSchema.LIBRARY_REST.checkField(reader, 1);
       }
     }
   }
@@ -119,6 +124,7 @@ final class GraphParser {
       } else {
         header.raw(reader.whole());
       }
+      WireSchema.FUNCTION_HEADER.checkField(reader, 2);
     }
     Body body = parseBody(nodeBounds, results, controlResults);
     GraphFunction function = new GraphFunction(definition, header, body);
@@ -173,7 +179,7 @@ final class GraphParser {
         }
         case DEVICE ->
             nodes.devices[node] = graph.devices.intern(data, reader.start(), reader.end());
-        default -> {}
+        default -> WireSchema.NODE_REST.checkField(reader, 1);
       }
     }
     allNamed &= named;

@@ -38,6 +38,18 @@ public final class WireReader {
     limit = end;
   }
 
+  /** Narrows this cursor to the value of its field. Returns what {@link #leave} needs. */
+  public int enter() {
+    int outerLimit = limit;
+    reset(valueStart, position);
+    return outerLimit;
+  }
+
+  /** Goes on in the outer message, once the inner one has been read to its end. */
+  public void leave(int outerLimit) {
+    limit = outerLimit;
+  }
+
   /** Steps over the next field, whole. False at the end of the message. */
   public boolean next() {
     int at = position;

@@ -1,0 +1,53 @@
+package dev.graphmill.functions;
+
+import static dev.graphmill.testing.PassAssert.assertPass;
+import static dev.graphmill.testing.PassAssert.assertPasses;
+
+import dev.graphmill.testing.PassAssert;
+import org.junit.jupiter.api.Test;
+
+class InlineCallsTest {
+  private static final String F =
+      "def f(a: float) { b = Neg(a); c = Abs(b); return c }; x = Placeholder(); ";
+
+  private static PassAssert on(String graph) {
+    return assertPass(new InlineCalls()).on(graph).fetching("y");
+  }
+
+  @Test
+  void onlyCallIsInlined() {
+    assertPasses("inline-calls,prune-functions")
+        .on(F + "y = PartitionedCall(x, f=f)")
+        .fetching("y")
+        .produces("x = Placeholder(); b = Neg(x); c = Abs(b); y = Identity(c)");
+  }
+
+  @Test
+  void functionWithTwoCallersStays() {
+    on(F + "a = PartitionedCall(x, f=f); y = PartitionedCall(a, f=f)").changesNothing();
+  }
+
+  @Test
+  void callWithACustomGradientStays() {
+    on(F + "y = PartitionedCall(x, f=f, _gradient_op_type=\"Custom\")").changesNothing();
+  }
+
+  @Test
+  void markedFunctionStays() {
+    on("def f(a: float, _implements=\"lstm\") { b = Neg(a); return b }; x = Placeholder(); y = PartitionedCall(x, f=f)")
+        .changesNothing();
+  }
+
+  @Test
+  void sideEffectsStillPrecedeTheCallsConsumers() {
+    on("def bump(h: resource) { u = AssignAddVariableOp(h, 1.0); return ^u }; v = VarHandleOp(shape=[]); i = AssignVariableOp(v, 0.0); c = StatefulPartitionedCall(v, f=bump); y = ReadVariableOp(v, ^c)")
+        .initializing("i")
+        .leaves("StatefulPartitionedCall=0");
+  }
+
+  @Test
+  void constantsOfADeadCallAreDead() {
+    on("def one(a: float) { b = Const(1.0); c = Neg(b); return c }; x = Placeholder(shape=[]); s = Switch(x, false); a = PartitionedCall(s:1, f=one); y = Merge(a, s:0)")
+        .leaves("PartitionedCall=0");
+  }
+}

@@ -1,0 +1,19 @@
+package dev.graphmill.inference;
+
+import static dev.graphmill.testing.PassAssert.assertPass;
+
+import dev.graphmill.testing.PassAssert;
+import org.junit.jupiter.api.Test;
+
+class ClearDevicesTest {
+
+  private static PassAssert on(String graph) {
+    return assertPass(new ClearDevices()).on(graph).fetching("y");
+  }
+
+  @Test
+  void functionsAreClearedToo() {
+    on("def f(a: float) { b = Neg(a) @\"/gpu:0\"; return b }; x = Placeholder() @\"/gpu:1\"; y = f(x)")
+        .produces("def f(a: float) { b = Neg(a); return b }; x = Placeholder(); y = f(x)");
+  }
+}
