@@ -24,7 +24,7 @@ def batch(table, columns="*", rest=""):
     return duckdb.sql(f"SELECT {columns} FROM '{run}/{table}/*.parquet' {rest}").fetchall()
 
 
-for table in ["op_counts", "signatures", "errors", "cluster_ops"]:
+for table in ["op_counts", "signatures", "errors", "cluster_ops", "findings"]:
     rows = spark.read.format("graphdef").option("table", table).load(models).collect()
     assert rows and Counter(map(tuple, rows)) == Counter(batch(table)), table
 
@@ -32,7 +32,8 @@ files = [(path, open(path, "rb").read()) for (path,) in batch("graphs", "path")]
 spark.createDataFrame(files, "path string, content binary").createOrReplaceTempView("files")
 results = spark.sql(
     """SELECT path, graphmill.op_histogram(content) AS ops, graphmill.node_count(content) AS nodes,
-              graphmill.optimize(content, 'default') AS optimized
+              graphmill.optimize(content, 'default') AS optimized,
+              graphmill.structure_hash(content) AS hash, graphmill.findings(content) AS findings
        FROM files"""
 ).collect()
 assert {(row.path, op, n) for row in results for op, n in row.ops.items()} == set(
@@ -41,5 +42,9 @@ assert {(row.path, op, n) for row in results for op, n in row.ops.items()} == se
 assert {(row.path, row.nodes) for row in results} == set(batch("rewrites", "path, nodes_before"))
 assert {(row.path, bytes(row.optimized)) for row in results} == set(
     batch("optimized", "path, content")
+)
+assert {(row.path, row.hash) for row in results} == set(batch("structures", "path, structure_hash"))
+assert Counter((row.path, *found) for row in results for found in row.findings) == Counter(
+    batch("findings")
 )
 print(f"agreed on {len(results)} models")

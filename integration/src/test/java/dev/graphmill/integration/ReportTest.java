@@ -37,7 +37,7 @@ class ReportTest {
     Files.writeString(
         models.resolve("<img src=x>.pbtxt"),
         "node { name: '</script><script>console.error(1)</script>' op: 'NoOp' }");
-    Runs.graphmill("optimize", models, "--out", scratch, "--with", "cluster_ops");
+    Runs.graphmill("optimize", models, "--out", scratch, "--with", "findings,cluster_ops");
     Path page = scratch.resolve("report.html");
     Runs.graphmill("report", scratch, "--to", page);
     Files.writeString(page, READER, StandardOpenOption.APPEND);
@@ -68,7 +68,10 @@ class ReportTest {
       String dom = browser.finish();
       assertThat(browser.log().lines().filter(line -> line.contains(":CONSOLE"))).isEmpty();
       assertThat(dom.substring(dom.indexOf("<title>"), dom.indexOf("</title>")))
-          .isEqualTo("<title>2 4 loop.pb 1 true 0");
+          .isEqualTo("<title>2 5 loop.pb 1 true 0");
+      assertThat(dom.contains("<code>&lt;/script&gt;&lt;script&gt;"))
+          .as("the name is shown as text")
+          .isTrue();
     }
   }
 }

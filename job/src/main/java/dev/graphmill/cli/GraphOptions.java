@@ -1,15 +1,23 @@
 package dev.graphmill.cli;
 
+import dev.graphmill.audit.Findings;
+import dev.graphmill.audit.OpLists;
+import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.engine.Plan;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
+import dev.graphmill.schemas.UsageException;
 import dev.graphmill.verify.TensorFlowCheck;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -39,6 +47,57 @@ final class GraphOptions {
       description = "An option of a pass or an analysis; see `graphmill passes`.")
   Map<String, String> options = new LinkedHashMap<>();
 
+  @Option(
+      names = "--target",
+      paramLabel = "NAME",
+      order = 50,
+      description = "Find the ops that would block a conversion to tflite, tfjs or onnx.")
+  @Nullable String target;
+
+  @Option(
+      names = "--op-list",
+      paramLabel = "FILE",
+      order = 51,
+      description = "Audit against another runtime's ops: an OpList, or one name to a line.")
+  @Nullable Path opList;
+
+  @Option(
+      names = "--disable",
+      paramLabel = "RULE",
+      split = ",",
+      order = 52,
+      description = "Audit rules to switch off.")
+  List<String> disabled = new ArrayList<>();
+
+  /** Whether a flag was given that only shows in the findings. */
+  boolean asksForFindings() {
+    return target != null || opList != null;
+  }
+
+  static void requireRule(String id) {
+    List<String> ids = Findings.rules().stream().map(RuleInfo::id).toList();
+    if (!ids.contains(id)) {
+      throw new UsageException(
+          "There is no rule '" + id + "'. The rules are " + String.join(", ", ids) + ".");
+    }
+  }
+
+  private Map<String, String> settings() throws IOException {
+    Map<String, String> settings = new HashMap<>(options);
+    if (target != null) {
+      settings.put("audit.target", target.toLowerCase(Locale.ROOT));
+    }
+    if (opList != null) {
+      settings.put(
+          "audit.op-list", OpLists.toOption(opList.toString(), Files.readAllBytes(opList)));
+    }
+    if (!disabled.isEmpty()) {
+      names(disabled).forEach(GraphOptions::requireRule);
+      settings.put("audit.disable", String.join(",", names(disabled)));
+    }
+    return settings;
+  }
+
   Endpoints endpoints() {
     return new Endpoints(names(inputs), names(outputs));
   }
@@ -54,7 +113,7 @@ final class GraphOptions {
     }
     List<String> names = Tables.all().stream().filter(tables::contains).map(Table::name).toList();
     return passes == null
-        ? new Plan(names, null, options, List.of(), false)
-        : new Plan(names, String.join(",", passes.passes), options, passes.keep, passes.verify);
+        ? new Plan(names, null, settings(), List.of(), false)
+        : new Plan(names, String.join(",", passes.passes), settings(), passes.keep, passes.verify);
   }
 }

@@ -1,6 +1,7 @@
 package dev.graphmill.cli;
 
 import dev.graphmill.engine.Plan;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ClusterTables;
 import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.RunTables;
@@ -65,9 +66,12 @@ final class InspectCommand extends Subcommand {
     }
     Table named = tableName == null ? null : Tables.named(tableName);
     Table table = clusters ? ClusterTables.CLUSTER_OPS : named;
-    if (table != null && (Tables.REWRITING.contains(table) || table == RunTables.FILES)) {
+    if (table != null
+        && (Tables.REWRITING.contains(table)
+            || table == RunTables.FILES
+            || table == AuditTables.OPS)) {
       throw new UsageException(
-          table + " is no analysis of a file. `graphmill optimize` writes it.");
+          table + " is no analysis of a file. A job writes it into a warehouse.");
     }
     if (table == null && format != Format.TABLE) {
       throw new UsageException("--format goes with --table, such as --table op_counts.");

@@ -8,6 +8,7 @@ import dev.graphmill.job.Recipe;
 import dev.graphmill.job.Request;
 import dev.graphmill.job.Tally;
 import dev.graphmill.job.Waiver;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
 import dev.graphmill.schemas.UsageException;
@@ -140,11 +141,11 @@ abstract class JobCommand extends Subcommand {
     try (Cluster cluster = spark.cluster(spec.name())) {
       MillJob.Finished run = new MillJob(cluster, request).run();
       new Summary(run.tally(), out()).print(run.manifest(), warehouse);
+      out().flush();
       long guessed = run.tally().total("guessed");
       if (guessed > 0) {
         warn(Summary.guessWarning(guessed));
       }
-      out().flush();
       return fails(run.tally()) ? Main.FAILED : 0;
     } catch (NoGraphsException e) {
       new Summary(e.tally(), err()).printLeftOut(true);
@@ -162,11 +163,16 @@ abstract class JobCommand extends Subcommand {
     if (!(timeLimitSeconds > 0) || memoryMebibytes < 0) {
       throw new UsageException("--time-limit and --memory-limit must be above 0.");
     }
+    List<Waiver> waived = waivers.stream().map(Waiver::parse).toList();
+    waived.stream()
+        .map(Waiver::rule)
+        .filter(rule -> !rule.equals(Waiver.ANY_RULE))
+        .forEach(GraphOptions::requireRule);
     Recipe recipe =
         new Recipe(
             plan(tables()),
             graph.endpoints(),
-            waivers.stream().map(Waiver::parse).toList(),
+            waived,
             Duration.ofNanos((long) (Math.min(timeLimitSeconds, 1e9) * 1e9)),
             memoryMebibytes << 20);
     return new Request(
@@ -199,6 +205,9 @@ abstract class JobCommand extends Subcommand {
         throw new UsageException("--with cannot add " + name + ": `graphmill optimize` writes it.");
       }
       tables.addAll(named);
+    }
+    if (graph.asksForFindings()) {
+      tables.add(AuditTables.FINDINGS);
     }
     return tables;
   }

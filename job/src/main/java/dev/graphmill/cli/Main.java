@@ -37,12 +37,14 @@ public final class Main {
       List.of(
           ScanCommand.class,
           OptimizeCommand.class,
+          AuditCommand.class,
           SqlCommand.class,
           ExportCommand.class,
           ReportCommand.class,
           RunsCommand.class,
           InspectCommand.class,
           RewriteCommand.class,
+          DiffCommand.class,
           PassesCommand.class,
           InstallTensorFlowCommand.class);
 

@@ -1,6 +1,7 @@
 package dev.graphmill.cli;
 
 import dev.graphmill.job.Tally;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.RewriteTables;
 import dev.graphmill.warehouse.RunManifest;
@@ -43,7 +44,7 @@ final class Summary {
     if (run.has(RewriteTables.REWRITES)) {
       printSavings();
     }
-    boolean audited = run.tables().contains("findings");
+    boolean audited = run.has(AuditTables.FINDINGS);
     if (audited) {
       printFindings();
     }
@@ -97,27 +98,17 @@ final class Summary {
         + ")";
   }
 
-  /** The gravest first, and within a severity the rule that the most graphs break. */
   private void printFindings() {
-    Map<String, Long> findings = tally.get(Tally.Group.FINDINGS);
+    Map<Tally.Finding, Long> findings = tally.findings(Tally.Group.FINDINGS);
     line("Findings", findings.isEmpty() ? "none" : Text.number(tally.total("findings")));
-    for (Severity severity : Severity.values()) {
-      tally
-          .get(Tally.Group.GRAPHS_WITH_FINDING)
-          .forEach(
-              (key, graphs) -> {
-                String[] parts = key.split(" ", 2);
-                if (severity.name().equalsIgnoreCase(parts[0])) {
-                  line(
-                      "",
-                      "%-8s %-20s %s in %s"
-                          .formatted(
-                              parts[0],
-                              parts[1],
-                              Text.number(findings.getOrDefault(key, 0L)),
-                              Text.count(graphs, "graph")));
-                }
-              });
+    for (Map.Entry<Tally.Finding, Long> graphs :
+        tally.findings(Tally.Group.GRAPHS_WITH_FINDING).entrySet()) {
+      Tally.Finding finding = graphs.getKey();
+      String found =
+          Text.number(findings.getOrDefault(finding, 0L))
+              + " in "
+              + Text.count(graphs.getValue(), "graph");
+      line("", "%-8s %-20s %s".formatted(finding.severity().label(), finding.rule(), found));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.graphmill.job;
 
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.RewriteTables;
 import dev.graphmill.schemas.RowSink;
@@ -76,7 +77,7 @@ final class MemberRows implements RowSink {
   }
 
   private boolean isWaived(Table table, @Nullable Object[] row) {
-    return table.name().equals("findings")
+    return table == AuditTables.FINDINGS
         && waivers.stream().anyMatch(waiver -> waiver.covers(row[table.indexOf("rule")], member));
   }
 

@@ -2,6 +2,8 @@ package dev.graphmill.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.audit.Severity;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.RewriteTables;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.RunTables;
@@ -75,7 +77,7 @@ public final class Tally implements RowSink, Serializable {
       noteExample(code, row[0] + ": " + text(table, row, "message"));
     } else if (table == RewriteTables.REWRITES) {
       addRewrite(table, row);
-    } else if (table.name().equals("findings")) {
+    } else if (table == AuditTables.FINDINGS) {
       String finding = text(table, row, "severity") + " " + text(table, row, "rule");
       String graph = row[0] + "#" + row[1];
       count(Group.FINDINGS, finding, 1);
@@ -156,6 +158,25 @@ public final class Tally implements RowSink, Serializable {
             .sorted(Comparator.comparingLong(total -> -total.getValue()[0]))
             .forEach(total -> sorted.put(total.getKey(), total.getValue()[0]));
     return sorted;
+  }
+
+  /** A rule at one severity. */
+  public record Finding(Severity severity, String rule) {}
+
+  /** A group that is kept by finding: the gravest first, and then the largest. */
+  public Map<Finding, Long> findings(Group group) {
+    Map<String, Long> byName = get(group);
+    Map<Finding, Long> ranked = new LinkedHashMap<>();
+    for (Severity severity : Severity.values()) {
+      String prefix = severity.label() + " ";
+      byName.forEach(
+          (name, total) -> {
+            if (name.startsWith(prefix)) {
+              ranked.put(new Finding(severity, name.substring(prefix.length())), total);
+            }
+          });
+    }
+    return ranked;
   }
 
   public long total(String name) {

@@ -1,5 +1,7 @@
 package dev.graphmill.job;
 
+import dev.graphmill.audit.OpFacts;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.warehouse.PartWriter;
@@ -28,6 +30,9 @@ sealed interface Work extends Serializable permits ReadWork, CarryWork {
       if (part == 0) {
         for (Table table : run.recipe().tables()) {
           writer.ensure(table);
+          if (table == AuditTables.OPS) {
+            OpFacts.write(writer);
+          }
         }
       }
       RowSink sink =

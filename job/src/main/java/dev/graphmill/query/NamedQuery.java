@@ -23,7 +23,14 @@ public record NamedQuery(String name, String question, Map<String, String> defau
           "loop-heavy",
           "xla-blockers",
           "savings-by-pass",
-          "savings-by-model");
+          "savings-by-model",
+          "findings",
+          "wont-load",
+          "host-effects",
+          "target-blockers",
+          "training-leftovers",
+          "duplicates",
+          "largest-weights");
 
   public static List<NamedQuery> all() {
     return NAMES.stream().map(NamedQuery::named).toList();

@@ -7,6 +7,8 @@ import com.google.gson.Gson;
 import dev.graphmill.query.Resources;
 import dev.graphmill.query.Rows;
 import dev.graphmill.query.Views;
+import dev.graphmill.schemas.AuditTables;
+import dev.graphmill.schemas.ClusterTables;
 import dev.graphmill.schemas.RewriteTables;
 import dev.graphmill.warehouse.RunManifest;
 import java.io.IOException;
@@ -48,8 +50,8 @@ public final class Report {
     data.put("errors", run.errors());
     data.put("ops", rows("ops"));
     boolean rewritten = run.has(RewriteTables.REWRITES);
-    boolean audited = run.tables().contains("findings");
-    boolean clustered = run.tables().contains("cluster_ops");
+    boolean audited = run.has(AuditTables.FINDINGS);
+    boolean clustered = run.has(ClusterTables.CLUSTER_OPS);
     if (rewritten) {
       data.put("opsAfter", rows("ops-after"));
       data.put("passes", rows("passes"));

@@ -29,6 +29,7 @@ public final class Tables {
           AuditTables.FINDINGS,
           AuditTables.STRUCTURES,
           AuditTables.WEIGHTS,
+          AuditTables.OPS,
           ScanTables.NODES,
           ScanTables.EDGES,
           ClusterTables.FRAMES,

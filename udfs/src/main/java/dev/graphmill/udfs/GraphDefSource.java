@@ -1,5 +1,6 @@
 package dev.graphmill.udfs;
 
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.RunTables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
@@ -36,7 +37,7 @@ public final class GraphDefSource implements TableProvider, DataSourceRegister {
 
   private static Table table(CaseInsensitiveStringMap options) {
     Table table = Tables.named(options.getOrDefault("table", "graphs"));
-    if (Tables.REWRITING.contains(table) || table == RunTables.FILES) {
+    if (Tables.REWRITING.contains(table) || table == RunTables.FILES || table == AuditTables.OPS) {
       throw new UsageException(
           "The graphdef source reads analysis tables, and " + table + " is none.");
     }

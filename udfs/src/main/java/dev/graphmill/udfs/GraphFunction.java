@@ -9,6 +9,7 @@ import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelSource;
 import dev.graphmill.format.OutputForm;
 import dev.graphmill.protect.Endpoints;
+import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ClusterTables;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -18,15 +19,20 @@ import dev.graphmill.schemas.Table;
 import dev.graphmill.xla.ClusterSummary;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +62,39 @@ enum GraphFunction {
     @Override
     Object apply(ModelSource source, String unused) throws IOException {
       return opCounts(source).values().stream().mapToLong(Long::longValue).sum();
+    }
+  },
+
+  STRUCTURE_HASH {
+    @Override
+    @Nullable Object apply(ModelSource source, String unused) throws IOException {
+      StringJoiner hashes = new StringJoiner(",");
+      for (@Nullable Object[] row : rows(source, AuditTables.STRUCTURES)) {
+        if (!(row[AuditTables.STRUCTURES.indexOf("structure_hash")] instanceof String hash)) {
+          return null;
+        }
+        hashes.add(hash);
+      }
+      return UTF8String.fromString(hashes.toString());
+    }
+  },
+
+  FINDINGS {
+    @Override
+    DataType resultType() {
+      StructField[] fields = SparkSchemas.of(AuditTables.FINDINGS).fields();
+      return DataTypes.createArrayType(
+          new StructType(Arrays.copyOfRange(fields, 1, fields.length)), false);
+    }
+
+    @Override
+    Object apply(ModelSource source, String unused) throws IOException {
+      Table table = AuditTables.FINDINGS;
+      int[] allButPath = IntStream.range(1, table.columns().size()).toArray();
+      return new GenericArrayData(
+          rows(source, table).stream()
+              .map(row -> SparkSchemas.toSpark(table, row, allButPath))
+              .toArray());
     }
   },
 
@@ -94,7 +133,7 @@ enum GraphFunction {
   /** A mill serves one thread, and is too costly to make for each row. */
   private static final ThreadLocal<Map<Plan, Mill>> MILLS = ThreadLocal.withInitial(HashMap::new);
 
-  abstract Object apply(ModelSource source, String passes) throws IOException;
+  abstract @Nullable Object apply(ModelSource source, String passes) throws IOException;
 
   DataType resultType() {
     return DataTypes.StringType;

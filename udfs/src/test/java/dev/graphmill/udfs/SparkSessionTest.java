@@ -46,6 +46,11 @@ class SparkSessionTest {
     assertThat(value("graphmill.NODE_COUNT(graphmill.optimize(" + GRAPH + ", 'none'))"))
         .isEqualTo(2L);
     assertThat(value("graphmill.to_pbtxt(" + GRAPH + ")")).asString().contains("  name: \"y\"\n");
+    assertThat(value("graphmill.findings(" + GRAPH.replace("NoOp", "MyOp") + ")[0].rule"))
+        .isEqualTo("unknown-op");
+    assertThat(value("graphmill.structure_hash(" + GRAPH + ")"))
+        .isEqualTo(value("graphmill.structure_hash(" + GRAPH.replace("x", "z") + ")"))
+        .isNotEqualTo(value("graphmill.structure_hash(" + GRAPH.replace("NoOp", "MyOp") + ")"));
     assertThat(value("graphmill.cluster_summary(" + GRAPH + ")"))
         .asString()
         .contains("Unclustered nodes: 2");

@@ -1,0 +1,64 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.audit.Severity;
+import dev.graphmill.engine.Plan;
+import dev.graphmill.job.Tally;
+import dev.graphmill.schemas.AuditTables;
+import dev.graphmill.schemas.Table;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "audit",
+    description =
+        "Scan, and check every graph: will it load, what does it touch, what was left in?",
+    footer = {
+      "  graphmill audit models/ --out warehouse --target tflite",
+      "  graphmill audit models/ --out warehouse --fail-on warning --waive 'host-effect=legacy/**'"
+    })
+final class AuditCommand extends JobCommand {
+  @Option(
+      names = "--fail-on",
+      paramLabel = "SEVERITY",
+      order = 10,
+      description = "Exit with 1 on a finding this grave or graver: error, warning or info.")
+  @Nullable Severity failOn;
+
+  @Override
+  Plan plan(Set<Table> tables) throws IOException {
+    tables.addAll(
+        List.of(
+            AuditTables.FINDINGS, AuditTables.STRUCTURES, AuditTables.WEIGHTS, AuditTables.OPS));
+    return graph.plan(tables, null);
+  }
+
+  @Override
+  boolean fails(Tally tally) {
+    if (failOn == null) {
+      return super.fails(tally);
+    }
+    long grave = 0;
+    for (Map.Entry<Tally.Finding, Long> found : tally.findings(Tally.Group.FINDINGS).entrySet()) {
+      grave += found.getKey().severity().compareTo(failOn) <= 0 ? found.getValue() : 0;
+    }
+    if (grave > 0) {
+      err()
+          .println(
+              "graphmill: "
+                  + Text.count(grave, "finding")
+                  + " reached --fail-on "
+                  + failOn.label()
+                  + ".");
+    }
+    if (tally.total("errors") > 0 && !strict) {
+      warn(
+          "what is in the errors table was not audited, or not in full. --strict fails on that too.");
+    }
+    return grave > 0 || super.fails(tally);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.graphmill.cli;
+
+import dev.graphmill.drift.GraphDiff;
+import dev.graphmill.engine.Plan;
+import dev.graphmill.format.ModelSource;
+import dev.graphmill.protect.Endpoints;
+import dev.graphmill.schemas.GraphException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "diff",
+    description = "Show the ops, nodes and weights that differ between two models. Needs no Spark.",
+    footer = {
+      "  graphmill diff v1.pb v2.pb",
+      "  graphmill diff old_model/ new_model/ --format json"
+    })
+final class DiffCommand extends Subcommand {
+  private static final int ROWS_OF_A_KIND = 25;
+  private static final List<String> KINDS =
+      List.of("graphs", "op", "weights", "changed", "added", "removed");
+
+  @Parameters(
+      index = "0",
+      paramLabel = "BEFORE",
+      description = "A graph file, or a SavedModel's folder.")
+  Path before;
+
+  @Parameters(index = "1", paramLabel = "AFTER", description = "Another.")
+  Path after;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      order = 0,
+      description = "table (the default; 25 rows of each kind), csv or json.")
+  Format format = Format.TABLE;
+
+  @Option(names = "--exit-code", order = 1, description = "Exit with 1 if the models differ.")
+  boolean exitCode;
+
+  @Override
+  public Integer call() throws IOException {
+    List<GraphDiff.Change> changes = new ArrayList<>(compare());
+    changes.sort(Comparator.comparingInt(change -> KINDS.indexOf(change.kind())));
+    if (changes.isEmpty() && format == Format.TABLE) {
+      out().println("The graphs and weights are the same.");
+      return 0;
+    }
+    Map<String, Long> byKind = new LinkedHashMap<>();
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    for (GraphDiff.Change change : changes) {
+      if (byKind.merge(change.kind(), 1L, Long::sum) <= ROWS_OF_A_KIND || format != Format.TABLE) {
+        rows.add(
+            Arrays.asList(
+                change.graphIndex(),
+                change.kind(),
+                change.function(),
+                change.name(),
+                change.detail()));
+      }
+    }
+    format.print(
+        List.of("graph_index", "kind", "function", "name", "detail"), rows.iterator(), out());
+    if (rows.size() < changes.size()) {
+      warn(
+          "some rows are left out; --format csv prints all: "
+              + Text.totals(byKind, byKind.size())
+              + ".");
+    }
+    return exitCode && !changes.isEmpty() ? Main.FAILED : 0;
+  }
+
+  private List<GraphDiff.Change> compare() throws IOException {
+    Path first = SingleFile.locate(before);
+    Path second = SingleFile.locate(after);
+    try {
+      return GraphDiff.between(ModelSource.of(first), ModelSource.of(second));
+    } catch (GraphException e) {
+      // Read alone, the file at fault gives the same error with its name.
+      new SingleFile(first, Plan.analysing(), Endpoints.NONE);
+      new SingleFile(second, Plan.analysing(), Endpoints.NONE);
+      throw e;
+    }
+  }
+}

@@ -1,8 +1,0 @@
-package dev.graphmill.cli;
-
-/** The values of {@code findings.severity}, gravest first. */
-enum Severity {
-  ERROR,
-  WARNING,
-  INFO
-}

@@ -1,0 +1,107 @@
+package dev.graphmill.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.graphmill.audit.Findings;
+import dev.graphmill.query.NamedQuery;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class AuditCommandTest extends CommandTest {
+  private static final String READS_A_FILE =
+      """
+      node { name: "name" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
+      node { name: "text" op: "ReadFile" input: "name" }
+      """;
+
+  private Result audit(Object... options) {
+    return run(
+        Stream.concat(Stream.of("audit", models, "--out", warehouse), Stream.of(options))
+            .toArray());
+  }
+
+  @Test
+  void failOnGatesWhatIsNeitherWaivedNorSwitchedOff() throws IOException {
+    put("legacy/reader.pbtxt", READS_A_FILE);
+    putSavedModel("served");
+    assertThat(audit("--fail-on", "error").status()).isZero();
+    Result gated = audit("--fail-on", "warning");
+    assertThat(gated.status()).isEqualTo(1);
+    assertThat(gated.out()).containsPattern("(?s)warning +host-effect +1 in 1 graph.*info ");
+    assertThat(audit("--fail-on", "warning", "--incremental").status()).isEqualTo(1);
+    assertThat(rows("ops", "op")).containsOnlyOnce("Relu");
+
+    assertThat(audit("--fail-on", "warning", "--waive", "host-effect=served").status())
+        .isEqualTo(1);
+    assertThat(audit("--fail-on", "warning", "--waive", "host-effect=legacy/**").status()).isZero();
+    assertThat(audit("--fail-on", "warning", "--disable", "host-effect").status()).isZero();
+    assertThat(audit("--waive", "host-efect=legacy").status()).isEqualTo(2);
+    assertThat(audit("--disable", "host-efect").err()).contains(Findings.rules().get(0).id());
+  }
+
+  @Test
+  void opListStandsForAnotherRuntime() throws IOException {
+    put("a.pbtxt", GRAPH);
+    job(
+        "scan",
+        "--op-list",
+        Files.writeString(scratch.resolve("ops.txt"), "Placeholder\nIdentity\n"));
+    assertThat(rows("findings", "rule", "op")).containsExactly("unknown-op Relu");
+  }
+
+  @Test
+  void everyNamedQueryAnswersItsQuestion() throws IOException {
+    put("reader.pbtxt", READS_A_FILE);
+    put("custom.pbtxt", GRAPH.replace("Relu", "MyOp"));
+    put("empty.pb", "");
+    put("one.pbtxt", GRAPH);
+    put("renamed.pbtxt", GRAPH.replace("same", "other"));
+    for (String example : List.of("batch_norm.pbtxt", "while_loop.pb")) {
+      put(example, Files.readAllBytes(EXAMPLES.resolve(example)));
+    }
+    job("optimize", "--with", "all", "--target", "onnx");
+    Map<String, String> answers = new TreeMap<>();
+    answers.put("top-ops", "^Identity,");
+    answers.put("who-uses", "^2,Conv2D,batch_norm.pbtxt,0$");
+    answers.put("errors", "^EMPTY_FILE,empty.pb");
+    answers.put("changes", "^added,,37,batch_norm.pbtxt");
+    answers.put("loop-heavy", "^1,0,2,while_loop.pb,0$");
+    answers.put("xla-blockers", "ReadFile,no-kernel,1,1");
+    answers.put("savings-by-pass", "^fold-identity,");
+    answers.put("savings-by-model", "^37,.*batch_norm.pbtxt");
+    answers.put("findings", "^error,unknown-op,1,1,");
+    answers.put("host-effects", "^ReadFile,true,reader.pbtxt$");
+    answers.put("target-blockers", "ReadFile,1,1");
+    answers.put("wont-load", "^unknown-op,1,custom.pbtxt");
+    answers.put("duplicates", "^2,1,2,3,\\w+,one.pbtxt renamed.pbtxt$");
+    answers.put("training-leftovers", "^debug-op,CheckNumerics,true,batch_norm.pbtxt$");
+    answers.put("largest-weights", "^\\d+,\\d+,float32,conv1/kernel,batch_norm.pbtxt");
+    for (NamedQuery query : NamedQuery.all()) {
+      assertThat(String.join("\n", sql("--named", query.name())))
+          .as(query.name())
+          .containsPattern(answers.get(query.name()));
+    }
+    assertThat(sql("--named", "who-uses", "--param", "op=x' OR '1'='1")).isEmpty();
+    fails(2, "no parameter 'opp'", "sql", warehouse, "--named", "who-uses", "--param", "opp=Relu");
+    job("scan");
+    fails(2, "--with findings", "sql", warehouse, "--named", "wont-load");
+  }
+
+  @Test
+  void diffShowsWhatChangedWhateverTheEncoding() throws IOException {
+    Path text = put("a.pbtxt", GRAPH);
+    assertThat(ok("diff", text, put("a.pb", binary(GRAPH)), "--exit-code").out())
+        .contains("are the same");
+    Path edited = put("b.pbtxt", GRAPH.replace("Relu", "Tanh"));
+    assertThat(ok("diff", text, edited, "--format", "csv").out())
+        .contains("0,op,,Relu,1 -> 0", "0,changed,,y,op Relu -> Tanh");
+    assertThat(run("diff", text, edited, "--exit-code").status()).isEqualTo(1);
+    fails(1, "empty.pb: The file is empty", "diff", text, put("empty.pb", ""));
+  }
+}
