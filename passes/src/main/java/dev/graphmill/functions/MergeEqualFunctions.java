@@ -62,8 +62,8 @@ public final class MergeEqualFunctions implements Pass {
   private static List<Integer> sizeOf(GraphFunction function) {
     return List.of(
         function.body().nodeCount(),
-        function.signature().getInputArgCount(),
-        function.signature().getOutputArgCount());
+        function.body().arguments().length,
+        function.body().results().length);
   }
 
   /** Everything but names. Nodes are numbered in the order that the results need them. */

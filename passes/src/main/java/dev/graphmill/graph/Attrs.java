@@ -30,8 +30,8 @@ public final class Attrs {
 
   public static final String COLOCATION = "_class";
 
-  private static final Span OUTPUT_SHAPES_KEY = Span.of(OUTPUT_SHAPES.getBytes(UTF_8));
-  private static final Span COLOCATION_KEY = Span.of(COLOCATION.getBytes(UTF_8));
+  private static final Span OUTPUT_SHAPES_KEY = Span.of(OUTPUT_SHAPES);
+  private static final Span COLOCATION_KEY = Span.of(COLOCATION);
 
   /** Notes that tracing leaves for itself. They change neither values nor placement. */
   private static final Set<String> HINTS =
@@ -61,6 +61,16 @@ public final class Attrs {
         }
       }
       return new Entry(key, value);
+    }
+
+    List<String> functionNames() {
+      if (part(value, Fields.ATTR_FUNCTION).length() == 0
+          && part(part(value, Fields.ATTR_LIST), Fields.LIST_FUNCTION).length() == 0) {
+        return List.of();
+      }
+      List<String> names = new ArrayList<>();
+      addFunctionNames(value.parse(AttrValue.parser()), names);
+      return names;
     }
 
     /** Whether this is a note for TensorFlow's runtime, as opposed to an attribute of the op. */
@@ -247,16 +257,11 @@ public final class Attrs {
   /** The functions that any attribute names, in lists and in other functions' attributes too. */
   public List<String> functionNames() {
     List<String> names = new ArrayList<>(0);
-    for (Entry entry : entries()) {
-      if (part(entry.value(), Fields.ATTR_FUNCTION).length() > 0
-          || part(part(entry.value(), Fields.ATTR_LIST), Fields.LIST_FUNCTION).length() > 0) {
-        addFunctionNames(entry.value().parse(AttrValue.parser()), names);
-      }
-    }
+    entries().forEach(entry -> names.addAll(entry.functionNames()));
     return names;
   }
 
-  static void addFunctionNames(AttrValue value, Collection<String> names) {
+  private static void addFunctionNames(AttrValue value, Collection<String> names) {
     for (NameAttrList function :
         value.hasFunc() ? List.of(value.getFunc()) : value.getList().getFuncList()) {
       names.add(function.getName());
@@ -265,8 +270,12 @@ public final class Attrs {
   }
 
   private long varint(String name, int field) {
+    return number(raw(name), field);
+  }
+
+  static long number(Span message, int field) {
     long number = 0;
-    WireReader reader = raw(name).reader();
+    WireReader reader = message.reader();
     while (reader.next()) {
       number = reader.isVarint(field) ? reader.number() : number;
     }
@@ -299,7 +308,7 @@ public final class Attrs {
     return start == Body.NONE ? null : part(new Span(data, start, end), Fields.MAP_VALUE);
   }
 
-  private static boolean hasKey(byte[] data, int start, int end, String name) {
+  static boolean hasKey(byte[] data, int start, int end, String name) {
     int length = name.length();
     // Every writer puts the key first, and a key that we ask for is short and ASCII.
     boolean usual = end - start >= 2 && data[start] == (Fields.MAP_KEY << 3 | WireReader.BYTES);

@@ -40,30 +40,26 @@ public final class Body {
   final IntList results = new IntList(1);
   final IntList controlResults = new IntList(1);
   final int storedNodes;
-  EdgeColumns edges = new EdgeColumns(0, 0);
+  EdgeColumns edges = new EdgeColumns(0, 0, 0);
   SpanIndex nameIndex;
   @Nullable GraphFunction function;
   int firstDuplicate = NONE;
   int liveNodes;
   int version;
+  int verifiedVersion = NONE;
   boolean rewritable = true;
 
   private final Graph graph;
   private int @Nullable [] order;
   private int orderVersion;
+  private @Nullable References references;
 
   Body(Graph graph, NodeColumns nodes) {
     this.graph = graph;
     this.nodes = nodes;
     this.storedNodes = nodes.size;
     this.liveNodes = nodes.size;
-    this.nameIndex = newNameIndex(0);
-  }
-
-  SpanIndex newNameIndex(int expected) {
-    return new SpanIndex(
-        expected,
-        (node, data, start, end) -> isLive(node) && nodes.names.matches(node, data, start, end));
+    this.nameIndex = new SpanIndex(nodes.names, 0);
   }
 
   public Graph graph() {
@@ -154,6 +150,13 @@ public final class Body {
       orderVersion = version;
     }
     return order;
+  }
+
+  References references() {
+    if (references == null || references.version != version) {
+      references = new References(this);
+    }
+    return references;
   }
 
   /** Whether an edge between these nodes closes a v1 loop. */

@@ -1,7 +1,5 @@
 package dev.graphmill.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.SpanIndex;
 import dev.graphmill.wire.WireReader;
@@ -34,7 +32,7 @@ public final class BodyEditor {
     Graph graph = body.graph();
     int device =
         graph.devices.intern(Objects.requireNonNullElse(spec.requestedDevice(), defaultDevice));
-    int node = nodes.add(graph.ops.intern(spec.op()), Span.EMPTY, spec.encode(), device);
+    int node = nodes.add(graph.opId(spec.op()), Span.EMPTY, spec.encode(), device);
     edges.addRow();
     body.liveNodes++;
     index(node, name);
@@ -44,7 +42,7 @@ public final class BodyEditor {
 
   /** Gives a node another op, attributes and data inputs. Its control inputs stay. */
   public void redefine(int node, NodeSpec spec) {
-    nodes.ops[node] = body.graph().ops.intern(spec.op());
+    nodes.ops[node] = body.graph().opId(spec.op());
     nodes.defs.set(node, spec.encode());
     String device = spec.requestedDevice();
     if (device != null) {
@@ -71,12 +69,14 @@ public final class BodyEditor {
       }
     }
     edges.clear(node);
+    body.nameIndex.remove(node);
     nodes.ops[node] = NodeColumns.REMOVED;
     nodes.defs.set(node, Span.EMPTY); // lets go of a weight that a pass made
     touch(node);
   }
 
   public void rename(int node, String name) {
+    body.nameIndex.remove(node);
     index(node, name);
     touch(node);
     touchConsumers(node);
@@ -90,7 +90,7 @@ public final class BodyEditor {
   /** Sets an attribute; null removes it. */
   public void setAttr(int node, String name, @Nullable AttrValue value) {
     WireWriter out = new WireWriter();
-    Span key = Span.of(name.getBytes(UTF_8));
+    Span key = Span.of(name);
     WireReader reader = nodes.defs.get(node).reader();
     while (reader.next()) {
       boolean replaced =
@@ -163,11 +163,10 @@ public final class BodyEditor {
   }
 
   private void index(int node, String name) {
-    byte[] bytes = name.getBytes(UTF_8);
-    if (body.nameIndex.putIfAbsent(bytes, 0, bytes.length, node) != SpanIndex.ABSENT) {
+    nodes.names.set(node, Span.of(name));
+    if (body.nameIndex.add(node) != SpanIndex.ABSENT) {
       throw new IllegalArgumentException("The name " + name + " is taken");
     }
-    nodes.names.set(node, Span.of(bytes));
   }
 
   private void touchConsumers(int node) {

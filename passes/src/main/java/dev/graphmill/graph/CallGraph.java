@@ -1,7 +1,5 @@
 package dev.graphmill.graph;
 
-import dev.graphmill.ops.Ops;
-import dev.graphmill.wire.Span;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDefLibrary;
 import org.tensorflow.proto.GradientDef;
 
@@ -96,34 +93,14 @@ public final class CallGraph {
   }
 
   private void scan(Body body) {
-    for (int node : body.nodes()) {
-      if (body.is(node, Ops.PURE)) {
-        continue; // none of these takes a function
-      }
-      Attrs attrs = body.attrs(node);
-      List<String> names = attrs.functionNames();
-      if (!body.op(node).isRegistered()) {
-        names.add(body.opName(node));
-      }
-      for (String name : names) {
-        GraphFunction callee = need(body, name);
-        if (callee != null) {
-          sites.computeIfAbsent(callee, unused -> new ArrayList<>()).add(new Site(body, node));
-        }
-      }
-      for (Attrs.Entry entry : attrs.entries()) {
-        Span text = Attrs.part(entry.value(), Fields.ATTR_STRING);
-        if (text.length() > 0 && text.length() < 1024) {
-          mention(body, text.text());
-        }
-      }
-    }
-    GraphFunction function = body.function();
-    if (function != null) {
-      for (AttrValue attr : function.header().getAttrMap().values()) {
-        List<String> names = new ArrayList<>(List.of(attr.getS().toStringUtf8()));
-        Attrs.addFunctionNames(attr, names);
-        names.forEach(name -> mention(body, name));
+    References references = body.references();
+    for (int index = 0; index < references.names.size(); index++) {
+      int node = references.nodes.get(index);
+      GraphFunction callee = need(body, references.names.get(index));
+      if (callee != null && node == Body.NONE) {
+        mentioned.add(callee);
+      } else if (callee != null) {
+        sites.computeIfAbsent(callee, unused -> new ArrayList<>()).add(new Site(body, node));
       }
     }
   }

@@ -32,11 +32,11 @@ final class EdgeColumns {
   private int[] nextUse = UNBUILT;
   private int[] previousUse = UNBUILT;
 
-  EdgeColumns(int nodes, int edges) {
-    rows = nodes;
-    rowStart = new int[nodes];
-    rowSize = new int[nodes];
-    dataCount = new int[nodes];
+  EdgeColumns(int rows, int rowCapacity, int edges) {
+    this.rows = rows;
+    rowStart = new int[rowCapacity];
+    rowSize = new int[rowCapacity];
+    dataCount = new int[rowCapacity];
     producers = new int[edges];
     ports = new int[edges];
   }

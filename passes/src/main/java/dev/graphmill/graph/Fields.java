@@ -8,9 +8,17 @@ final class Fields {
   static final int VERSIONS_PRODUCER = 1;
 
   static final int LIBRARY_FUNCTION = 1;
+  static final int FUNCTION_SIGNATURE = 1;
   static final int FUNCTION_NODE = 3;
   static final int FUNCTION_RET = 4;
   static final int FUNCTION_CONTROL_RET = 6;
+
+  static final int SIGNATURE_NAME = 1;
+  static final int SIGNATURE_INPUT = 2;
+  static final int SIGNATURE_OUTPUT = 3;
+  static final int SIGNATURE_ATTR = 4;
+  static final int ARG_NAME = 1;
+  static final int ARG_TYPE = 3;
 
   static final int NODE_NAME = 1;
   static final int NODE_OP = 2;

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.FunctionDefLibrary;
@@ -40,12 +41,13 @@ public final class Graph {
   private final GraphCounts counts;
   private final SortedMap<String, GraphFunction> functionsByName = new TreeMap<>();
   private @Nullable List<Linker> unlinked;
+  private @Nullable List<Body> bodies;
   private @Nullable WireWriter serialized;
   private long serializedAtEdit;
 
   private Graph(Span stored) {
     this.stored = stored;
-    GraphParser parser = new GraphParser(this, stored.data());
+    GraphParser parser = new GraphParser(this, stored);
     top = parser.parseGraph(stored);
     counts = parser.counts();
     unlinked = parser.linkers();
@@ -100,8 +102,12 @@ public final class Graph {
 
   /** A snapshot in visit order: the top level, then the functions by name. */
   public List<Body> bodies() {
-    List<Body> bodies = new ArrayList<>(List.of(top()));
-    functionsByName.values().forEach(function -> bodies.add(function.body));
+    if (bodies == null) {
+      bodies =
+          Stream.concat(
+                  Stream.of(top()), functionsByName.values().stream().map(GraphFunction::body))
+              .toList();
+    }
     return bodies;
   }
 
@@ -179,10 +185,11 @@ public final class Graph {
     if (function(name) != null) {
       throw new IllegalArgumentException("The function name " + name + " is taken");
     }
-    byte[] bytes = definition.toByteArray();
+    Span bytes = Span.of(definition.toByteArray());
     GraphParser parser = new GraphParser(this, bytes);
-    GraphFunction function = parser.parseFunction(Span.of(bytes));
+    GraphFunction function = parser.parseFunction(bytes);
     functions.add(function);
+    bodies = null;
     register(function);
     parser.linkers().forEach(Linker::link);
     editCount++;
@@ -195,7 +202,8 @@ public final class Graph {
     functions.removeAll(removed);
     for (GraphFunction function : removed) {
       functionsByName.remove(function.name());
-      ops.defineFunction(function.name(), null);
+      bodies = null;
+      ops.defineFunction(function.name(), () -> null);
       editCount++;
     }
   }
@@ -203,15 +211,24 @@ public final class Graph {
   /** Replaces a header. The name stays, and the caller keeps arguments and results in step. */
   public void setHeader(GraphFunction function, FunctionDef header) {
     function.setHeader(header);
-    ops.defineFunction(function.name(), header.getSignature());
+    ops.defineFunction(function.name(), function::signature);
     editCount++;
+  }
+
+  /** The id for a new node's op, which may be a function that no node has called by name yet. */
+  int opId(String name) {
+    int id = ops.intern(Span.of(name));
+    GraphFunction function = ops.get(id).signature() == null ? function(name) : null;
+    if (function != null) {
+      ops.defineFunction(name, function::signature);
+    }
+    return id;
   }
 
   private void link() {
     List<Linker> linkers = unlinked;
     if (linkers != null) {
-      // Headers are decoded first: if one is corrupt, the next call must fail the same way.
-      functions.forEach(GraphFunction::header);
+
       unlinked = null;
       functions.forEach(this::register);
       linkers.forEach(Linker::link);
@@ -221,7 +238,7 @@ public final class Graph {
   private void register(GraphFunction function) {
     GraphFunction earlier = functionsByName.putIfAbsent(function.name(), function);
     if (earlier == null) {
-      ops.defineFunction(function.name(), function.signature());
+      ops.defineFunction(function.name(), function::signature);
     } else {
       duplicateFunction = function.name();
     }

@@ -1,6 +1,8 @@
 package dev.graphmill.graph;
 
+import dev.graphmill.ops.OpTable;
 import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireReader;
 import dev.graphmill.wire.WireWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +17,22 @@ public final class GraphFunction {
   final Span stored;
   final Body body;
   boolean headerChanged;
-  private final WireWriter storedHeader;
+  private final Span nameBytes;
+  private @Nullable String name;
   private @Nullable FunctionDef header;
+  private @Nullable Attrs attrs;
 
-  GraphFunction(Span stored, WireWriter storedHeader, Body body) {
+  GraphFunction(Span name, Span stored, Body body) {
+    this.nameBytes = name;
     this.stored = stored;
-    this.storedHeader = storedHeader;
     this.body = body;
   }
 
   public String name() {
-    return signature().getName();
+    if (name == null) {
+      name = nameBytes.text();
+    }
+    return name;
   }
 
   public Body body() {
@@ -39,14 +46,22 @@ public final class GraphFunction {
   /** The definition without its nodes, {@code ret} and {@code control_ret}. */
   public FunctionDef header() {
     if (header == null) {
-      header = Span.of(storedHeader.toArray()).parse(FunctionDef.parser());
+      header = Span.of(headerFields().toArray()).parse(FunctionDef.parser());
     }
     return header;
   }
 
+  /** The function's own attributes, which are stored in the same field as a node's. */
+  public Attrs attrs() {
+    if (attrs == null) {
+      attrs = new Attrs(Span.of(headerFields().toArray()), body.graph().ops.get(OpTable.MISSING));
+    }
+    return attrs;
+  }
+
   /** Whether the function declares that it implements a known operation. */
   public boolean isMarked() {
-    return MARKERS.stream().anyMatch(header()::containsAttr);
+    return MARKERS.stream().anyMatch(attrs()::has);
   }
 
   /** The whole function as a generated message. This copies it. */
@@ -55,12 +70,22 @@ public final class GraphFunction {
   }
 
   WireWriter headerFields() {
-    return headerChanged ? new WireWriter().raw(Span.of(header().toByteArray())) : storedHeader;
+    WireWriter fields = new WireWriter();
+    WireReader reader = (headerChanged ? Span.of(header().toByteArray()) : stored).reader();
+    while (reader.next()) {
+      if (!reader.isBytes(Fields.FUNCTION_NODE)
+          && !reader.isBytes(Fields.FUNCTION_RET)
+          && !reader.isBytes(Fields.FUNCTION_CONTROL_RET)) {
+        fields.raw(reader.whole());
+      }
+    }
+    return fields;
   }
 
   void setHeader(FunctionDef changed) {
     header = changed;
     headerChanged = true;
+    attrs = null;
     body.version++;
   }
 }

@@ -1,41 +1,30 @@
 package dev.graphmill.graph;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.graphmill.limits.Limits;
-import dev.graphmill.ops.OpCatalogue;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
-import dev.graphmill.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.tensorflow.proto.GraphDef;
 
-/** Fills the node columns from the wire. Inputs stay text until the {@link Linker} runs. */
+/**
+ * Splits a graph into bodies and fills their node columns. Inputs stay text for the {@link Linker}.
+ */
 final class GraphParser {
-  private static final int NAME = Fields.NODE_NAME << 3 | WireReader.BYTES;
-  private static final int OP = Fields.NODE_OP << 3 | WireReader.BYTES;
-  private static final int INPUT = Fields.NODE_INPUT << 3 | WireReader.BYTES;
-  private static final int DEVICE = Fields.NODE_DEVICE << 3 | WireReader.BYTES;
-  private static final int CONST = requireNonNull(OpCatalogue.named("Const")).id();
-
   private final Graph graph;
-  private final byte[] data;
-  private final WireReader fields;
+
+  private final NodeParser nodeParser;
   private final List<Linker> linkers = new ArrayList<>();
+
   private long nodeCount;
-  private long edgeCount;
-  private long controlCount;
-  private long constBytes;
   private long topNodes;
   private long topEdges;
   private long topControls;
-  private boolean allNamed = true;
 
-  GraphParser(Graph graph, byte[] data) {
+  GraphParser(Graph graph, Span file) {
     this.graph = graph;
-    this.data = data;
-    this.fields = new WireReader(data, 0, 0);
+
+    this.nodeParser = new NodeParser(graph, file);
   }
 
   List<Linker> linkers() {
@@ -43,53 +32,51 @@ final class GraphParser {
   }
 
   GraphCounts counts() {
-    long functionControls = controlCount - topControls;
+    long functionControls = nodeParser.controlInputs - topControls;
     return new GraphCounts(
         topNodes,
         graph.functions.size(),
         nodeCount - topNodes,
         topEdges - topControls,
         topControls,
-        edgeCount - topEdges - functionControls,
+        nodeParser.inputBounds.size() / 2 - topEdges - functionControls,
         functionControls,
-        constBytes,
-        allNamed);
+        nodeParser.constBytes,
+        nodeParser.allNamed);
   }
 
   Body parseGraph(Span graphDef) {
-    IntList nodeBounds = new IntList(256);
     List<Span> libraries = new ArrayList<>();
     WireReader reader = graphDef.reader();
     while (reader.next()) {
       if (reader.isBytes(Fields.GRAPH_NODE)) {
-        addNode(nodeBounds, reader);
+        addNode(reader);
       } else if (reader.isBytes(Fields.GRAPH_LIBRARY)) {
         libraries.add(reader.span());
       } else {
-        if (reader.isBytes(Fields.GRAPH_VERSIONS)) {
-          readProducer(reader.span());
-        } else if (reader.isBytes(GraphDef.DEBUG_INFO_FIELD_NUMBER)) {
-          reader.whole().parse(GraphDef.parser()); // rare, so the generated parser checks it
-        }
-        graph.rest.raw(reader.whole());
-        WireSchema.GRAPH_REST.checkField(reader, 0);
+        keepGraphField(reader);
       }
     }
-    Body top = parseBody(nodeBounds, List.of(), List.of());
+    Body top = endBody(0);
     topNodes = nodeCount;
-    topEdges = edgeCount;
-    topControls = controlCount;
+    topEdges = nodeParser.inputBounds.size() / 2;
+    topControls = nodeParser.controlInputs;
     libraries.forEach(this::parseLibrary);
     return top;
   }
 
-  private void readProducer(Span versions) {
-    WireReader reader = versions.reader();
-    while (reader.next()) {
-      if (reader.isVarint(Fields.VERSIONS_PRODUCER)) {
-        graph.producer = (int) reader.number();
+  private void keepGraphField(WireReader reader) {
+    graph.rest.raw(reader.whole());
+    if (reader.isBytes(Fields.GRAPH_VERSIONS)) {
+      WireReader versions = reader.span().reader();
+      while (versions.next()) {
+        graph.producer =
+            versions.isVarint(Fields.VERSIONS_PRODUCER) ? (int) versions.number() : graph.producer;
       }
+    } else if (reader.isBytes(GraphDef.DEBUG_INFO_FIELD_NUMBER)) {
+      reader.whole().parse(GraphDef.parser()); // rare, so the generated parser checks it
     }
+    WireSchema.GRAPH_REST.checkField(reader, 0);
   }
 
   private void parseLibrary(Span library) {
@@ -109,85 +96,39 @@ final class GraphParser {
   }
 
   GraphFunction parseFunction(Span definition) {
-    IntList nodeBounds = new IntList(32);
-    List<Span> results = new ArrayList<>();
-    List<Span> controlResults = new ArrayList<>();
-    WireWriter header = new WireWriter();
+    int standIns = 0;
+    Span name = Span.EMPTY;
     WireReader reader = definition.reader();
     while (reader.next()) {
       if (reader.isBytes(Fields.FUNCTION_NODE)) {
-        addNode(nodeBounds, reader);
-      } else if (reader.isBytes(Fields.FUNCTION_RET)) {
-        results.add(reader.span());
-      } else if (reader.isBytes(Fields.FUNCTION_CONTROL_RET)) {
-        controlResults.add(reader.span());
-      } else {
-        header.raw(reader.whole());
+        addNode(reader);
+        continue;
+      }
+      if (reader.isBytes(Fields.FUNCTION_SIGNATURE)) {
+        WireReader signature = reader.span().reader();
+        while (signature.next()) {
+          name = signature.isBytes(Fields.SIGNATURE_NAME) ? signature.span() : name;
+          standIns++; // an argument, a result or a control result, nearly always
+        }
       }
       WireSchema.FUNCTION_HEADER.checkField(reader, 2);
     }
-    Body body = parseBody(nodeBounds, results, controlResults);
-    GraphFunction function = new GraphFunction(definition, header, body);
+    Body body = endBody(standIns);
+    GraphFunction function = new GraphFunction(name, definition, body);
     body.function = function;
     return function;
   }
 
-  private void addNode(IntList nodeBounds, WireReader reader) {
+  private void addNode(WireReader reader) {
     if (++nodeCount > Limits.NODES) {
       throw Limits.tooManyNodes();
     }
-    nodeBounds.add(reader.start());
-    nodeBounds.add(reader.end());
+    nodeParser.parse(reader.start(), reader.end());
   }
 
-  private Body parseBody(IntList nodeBounds, List<Span> results, List<Span> controlResults) {
-    int count = nodeBounds.size() / 2;
-    NodeColumns nodes = new NodeColumns(data, count);
-    IntList inputBounds = new IntList(4 * count);
-    int[] rowEnds = new int[count];
-    for (int node = 0; node < count; node++) {
-      parseNode(nodes, node, nodeBounds.get(2 * node), nodeBounds.get(2 * node + 1), inputBounds);
-      rowEnds[node] = inputBounds.size() / 2;
-    }
-    nodes.size = count;
-    edgeCount += inputBounds.size() / 2;
-    Body body = new Body(graph, nodes);
-    linkers.add(new Linker(body, data, inputBounds, rowEnds, results, controlResults));
-    return body;
-  }
-
-  private void parseNode(NodeColumns nodes, int node, int start, int end, IntList inputBounds) {
-    int op = Body.NONE;
-    boolean named = false;
-    WireReader reader = fields;
-    reader.reset(start, end);
-    while (reader.next()) {
-      switch (reader.tag()) {
-        case NAME -> {
-          reader.requireText();
-          nodes.names.setInFile(node, reader.start(), reader.end());
-          named = reader.end() > reader.start();
-        }
-        case OP -> op = graph.ops.intern(data, reader.start(), reader.end());
-        case INPUT -> {
-          reader.requireText();
-          inputBounds.add(reader.start());
-          inputBounds.add(reader.end());
-          if (reader.end() > reader.start() && data[reader.start()] == '^') {
-            controlCount++;
-          }
-        }
-        case DEVICE ->
-            nodes.devices[node] = graph.devices.intern(data, reader.start(), reader.end());
-        default -> WireSchema.NODE_REST.checkField(reader, 1);
-      }
-    }
-    allNamed &= named;
-    nodes.ops[node] = op == Body.NONE ? graph.ops.intern("") : op;
-    nodes.defs.setInFile(node, start, end);
-    if (op == CONST) {
-      constBytes +=
-          new Attrs(new Span(data, start, end), graph.ops.get(op)).tensorBytes("value").length();
-    }
+  private Body endBody(int standIns) {
+    Linker linker = nodeParser.takeBody(standIns);
+    linkers.add(linker);
+    return linker.body;
   }
 }

@@ -22,6 +22,16 @@ public final class IntList {
     values[size++] = value;
   }
 
+  /** Adds two values, such as a start and an end. */
+  public void add(int first, int second) {
+    if (size + 2 > values.length) {
+      values = Arrays.copyOf(values, 2 * size + 2);
+    }
+    values[size] = first;
+    values[size + 1] = second;
+    size += 2;
+  }
+
   public int get(int index) {
     return values[index];
   }
@@ -48,6 +58,11 @@ public final class IntList {
 
   public int[] toArray() {
     return Arrays.copyOf(values, size);
+  }
+
+  /** The values, followed by spare room of any content. */
+  int[] toArray(int length) {
+    return Arrays.copyOf(values, length);
   }
 
   /** The values in ascending order, each once. */

@@ -1,194 +1,181 @@
 package dev.graphmill.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.graphmill.ops.OpTable;
 import dev.graphmill.ops.Types;
 import dev.graphmill.wire.Span;
+import dev.graphmill.wire.SpanColumn;
 import dev.graphmill.wire.SpanIndex;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import org.tensorflow.proto.OpDef;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Turns one body's input texts into edges, and adds the stand-ins that they need. */
 final class Linker {
   private static final int NONE = Body.NONE;
   private static final int MAX_PORT_DIGITS = 9;
 
-  private final Body body;
+  /** The definition of an argument's stand-in, by type number: one attribute, "T". */
+  private static final Map<Integer, Span> ARGUMENT_DEFS = new ConcurrentHashMap<>();
+
+  final Body body;
+  private final SpanColumn names;
   private final byte[] data;
   private final IntList inputBounds;
-  private final int[] rowEnds;
-  private final List<Span> resultEntries;
-  private final List<Span> controlResultEntries;
-  private final Map<Span, Integer> namedPorts = new HashMap<>();
+  private final int[] firstInputs;
+  private @Nullable Map<Span, Integer> namedPorts;
+  private boolean hasCaretNames;
+  private boolean hasNamesLikePorts;
 
   /** The port of the reference that {@link #resolve} saw last. */
   private int port;
 
-  private boolean hasCaretNames;
-  private boolean hasNamesLikePorts;
-
-  Linker(
-      Body body,
-      byte[] data,
-      IntList inputBounds,
-      int[] rowEnds,
-      List<Span> resultEntries,
-      List<Span> controlResultEntries) {
+  Linker(Body body, byte[] data, IntList inputBounds, int[] firstInputs) {
     this.body = body;
+    this.names = body.nodes.names;
     this.data = data;
     this.inputBounds = inputBounds;
-    this.rowEnds = rowEnds;
-    this.resultEntries = resultEntries;
-    this.controlResultEntries = controlResultEntries;
+    this.firstInputs = firstInputs;
   }
 
   void link() {
-    GraphFunction function = body.function();
-    int arguments = function == null ? 0 : function.signature().getInputArgCount();
-    body.edges = new EdgeColumns(rowEnds.length, inputBounds.size() / 2);
-    body.nameIndex = body.newNameIndex(rowEnds.length + arguments);
-    for (int node = 0; node < rowEnds.length; node++) {
+    int count = body.storedNodes;
+    int capacity = body.nodes.ops.length;
+    int inputs = firstInputs[count] - firstInputs[0];
+    body.edges = new EdgeColumns(count, capacity, inputs + capacity - count);
+    body.nameIndex = new SpanIndex(names, capacity);
+    for (int node = 0; node < count; node++) {
       index(node);
+      int start = names.start(node);
+      hasCaretNames |= names.end(node) > start && data[start] == '^';
+      hasNamesLikePorts |= portDigitsStart(start, names.end(node)) != NONE;
     }
-    if (function != null) {
-      addArguments(function.signature());
+    GraphFunction function = body.function();
+    FunctionEnds ends = function == null ? null : new FunctionEnds(function.stored);
+    if (ends != null) {
+      addArguments(ends);
     }
-    for (int node = 0; node < rowEnds.length; node++) {
-      linkInputs(node, node == 0 ? 0 : rowEnds[node - 1], rowEnds[node]);
+    for (int node = 0; node < count; node++) {
+      linkInputs(node);
     }
-    body.edges.poolSize = inputBounds.size() / 2;
-    if (function != null) {
-      addResults(function.signature());
+    body.edges.poolSize = inputs;
+    if (ends != null) {
+      addResults(ends);
     }
   }
 
   private void index(int node) {
-    Span name = body.nameBytes(node);
-    int earlier = body.nameIndex.putIfAbsent(name.data(), name.start(), name.end(), node);
-    if (node < rowEnds.length && name.length() > 0) {
-      hasCaretNames |= data[name.start()] == '^';
-      hasNamesLikePorts |= portDigitsStart(name.start(), name.end()) != NONE;
-    }
-    if (earlier != SpanIndex.ABSENT && body.firstDuplicate == NONE) {
+    if (body.nameIndex.add(node) != SpanIndex.ABSENT && body.firstDuplicate == NONE) {
       body.firstDuplicate = node;
     }
   }
 
-  private void addArguments(OpDef signature) {
-    body.rewritable = signature.getAttrCount() == 0;
-    for (OpDef.ArgDef arg : signature.getInputArgList()) {
-      Span attrs = NodeSpec.of("").attr("T", Types.forNumber(arg.getTypeValue())).encode();
-      int node = addStandIn(OpTable.ARGUMENT, bytes(arg.getName()), attrs);
+  private void addArguments(FunctionEnds ends) {
+    body.rewritable = !ends.isGeneric;
+    for (int slot = 0; slot < ends.argumentNames.size(); slot++) {
+      Span def =
+          ARGUMENT_DEFS.computeIfAbsent(
+              ends.argumentTypes.get(slot),
+              type -> NodeSpec.of("").attr("T", Types.forNumber(type)).encode());
+      int node = addStandIn(OpTable.ARGUMENT, ends.argumentNames.get(slot), def);
       body.arguments.add(node);
       index(node);
     }
   }
 
-  private void addResults(OpDef signature) {
-    Map<Span, Span> results = entries(resultEntries);
-    for (OpDef.ArgDef arg : signature.getOutputArgList()) {
-      Span name = bytes(arg.getName());
-      Span reference = results.remove(name);
+  private void addResults(FunctionEnds ends) {
+    for (Span name : ends.resultNames) {
+      Span reference = ends.results.remove(name);
       int producer =
-          reference == null ? missing(name) : resolve(reference.start(), reference.end());
+          reference == null ? missing(name) : resolve(reference.start(), reference.end(), NONE);
       int node = addStandIn(OpTable.RESULT, name, Span.EMPTY);
       body.edges.link(node, producer, reference == null ? 0 : port);
       body.results.add(node);
       body.rewritable &= reference != null && port != Body.CONTROL;
     }
-    body.rewritable &= results.isEmpty(); // the writer would lose entries that name no output
-    entries(controlResultEntries)
-        .forEach(
-            (name, target) -> {
-              int producer = findOrMissing(target.start(), target.end());
-              int node = addStandIn(OpTable.CONTROL_RESULT, name, Span.EMPTY);
-              body.edges.link(node, producer, Body.CONTROL);
-              body.controlResults.add(node);
-            });
-  }
-
-  private static Map<Span, Span> entries(List<Span> serialized) {
-    Map<Span, Span> entries = new LinkedHashMap<>();
-    for (Span span : serialized) {
-      Attrs.Entry entry = Attrs.Entry.of(span);
-      entries.put(entry.key(), entry.value());
-    }
-    return entries;
+    body.rewritable &= ends.results.isEmpty(); // the writer would lose entries that name no output
+    ends.controlResults.forEach(
+        (name, target) -> {
+          int producer = findOrMissing(target.start(), target.end(), NONE);
+          int node = addStandIn(OpTable.CONTROL_RESULT, name, Span.EMPTY);
+          body.edges.link(node, producer, Body.CONTROL);
+          body.controlResults.add(node);
+        });
   }
 
   /** Data inputs come first in the row, however the file has them. */
-  private void linkInputs(int node, int firstInput, int endInput) {
-    int dataCount = 0;
-    for (int input = firstInput; input < endInput; input++) {
-      dataCount += isControl(inputBounds.get(2 * input), inputBounds.get(2 * input + 1)) ? 0 : 1;
+  private void linkInputs(int node) {
+    EdgeColumns edges = body.edges;
+    int rowStart = firstInputs[node] - firstInputs[0];
+    int nextData = rowStart;
+    int edge = rowStart;
+    for (int input = firstInputs[node]; input < firstInputs[node + 1]; input++, edge++) {
+      int producer = resolve(inputBounds.get(2 * input), inputBounds.get(2 * input + 1), node - 1);
+      int place = port == Body.CONTROL ? edge : nextData++;
+      edges.producers[edge] = edges.producers[place]; // a control input that came too early
+      edges.ports[edge] = Body.CONTROL;
+      edges.producers[place] = producer;
+      edges.ports[place] = port;
     }
-    int nextData = firstInput;
-    int nextControl = firstInput + dataCount;
-    for (int input = firstInput; input < endInput; input++) {
-      int producer = resolve(inputBounds.get(2 * input), inputBounds.get(2 * input + 1));
-      int edge = port == Body.CONTROL ? nextControl++ : nextData++;
-      body.edges.producers[edge] = producer;
-      body.edges.ports[edge] = port;
-    }
-    body.edges.rowStart[node] = firstInput;
-    body.edges.rowSize[node] = endInput - firstInput;
-    body.edges.dataCount[node] = dataCount;
+    edges.rowStart[node] = rowStart;
+    edges.rowSize[node] = edge - rowStart;
+    edges.dataCount[node] = nextData - rowStart;
   }
 
-  /** An illegal name may itself start with a caret, and then the whole text is the name. */
-  private boolean isControl(int start, int end) {
-    return end > start && data[start] == '^' && !(hasCaretNames && find(start, end) != NONE);
-  }
-
-  private int resolve(int start, int end) {
-    if (isControl(start, end)) {
-      port = Body.CONTROL;
-      return findOrMissing(start + 1, end);
-    }
+  /** An illegal name may start with a caret or end like a port. Then the whole text is the name. */
+  private int resolve(int start, int end, int likely) {
     port = 0;
-    int digits = portDigitsStart(start, end);
-    if (digits == NONE || hasNamesLikePorts) {
-      int whole = find(start, end);
+    if (hasCaretNames || hasNamesLikePorts) {
+      int whole = find(start, end, NONE);
       if (whole != NONE) {
         return whole;
       }
     }
-    int nameEnd = digits == NONE ? end : digits - 1;
-    int index = digits == NONE ? NONE : parsePort(digits, end);
-    if (body.function() == null) {
-      port = Math.max(0, index);
-      return findOrMissing(start, nameEnd);
+    if (end > start && data[start] == '^') {
+      port = Body.CONTROL;
+      return findOrMissing(start + 1, end, likely);
     }
-    return resolveInFunction(start, nameEnd, end, index);
+    int digits = portDigitsStart(start, end);
+    if (digits != NONE) {
+      int index = parsePort(digits, end);
+      port = index;
+      return body.function == null
+          ? findOrMissing(start, digits - 1, likely)
+          : resolveInFunction(start, digits - 1, end, index, likely);
+    }
+    if (body.function == null) {
+      return findOrMissing(start, end, likely);
+    }
+    int argument = find(start, end, NONE);
+    return argument != NONE ? argument : resolveInFunction(start, end, end, NONE, NONE);
   }
 
   /** A reference is {@code node:arg:index}; rarely {@code node:arg} or {@code argument:index}. */
-  private int resolveInFunction(int start, int nameEnd, int end, int index) {
+  private int resolveInFunction(int start, int nameEnd, int end, int index, int likely) {
     int colon = nameEnd - 1;
     while (colon >= start && data[colon] != ':') {
       colon--;
     }
     boolean namesArg = colon >= start;
     int producerEnd = namesArg ? colon : nameEnd;
-    int producer = findOrMissing(start, producerEnd);
+    int producer = findOrMissing(start, producerEnd, likely);
     port =
         namesArg ? Ports.resolve(body, producer, new Span(data, colon + 1, nameEnd), index) : NONE;
     if (port == NONE) {
       // Only an unknown op's single output is safe to move around as text.
       body.rewritable &= namesArg && index != NONE && body.op(producer).signature() == null;
-      port =
-          namedPorts.computeIfAbsent(
-              new Span(data, producerEnd, end),
-              text -> {
-                body.namedPorts.add(text);
-                return Body.FIRST_NAMED_PORT + body.namedPorts.size() - 1;
-              });
+      port = namedPort(new Span(data, producerEnd, end));
     }
     return producer;
+  }
+
+  private int namedPort(Span text) {
+    namedPorts = namedPorts == null ? new HashMap<>() : namedPorts;
+    Integer known = namedPorts.putIfAbsent(text, body.namedPorts.size());
+    if (known == null) {
+      body.namedPorts.add(text);
+    }
+    return Body.FIRST_NAMED_PORT + (known == null ? body.namedPorts.size() - 1 : known);
   }
 
   /** Where the digits of a trailing {@code :12} start, or NONE. */
@@ -209,27 +196,27 @@ final class Linker {
     return value;
   }
 
-  private int find(int start, int end) {
+  /** Most inputs name the node just before, which takes no hashing to see. */
+  private int find(int start, int end, int likely) {
+    if (likely >= 0 && body.firstDuplicate == NONE && names.matches(likely, data, start, end)) {
+      return likely;
+    }
     return body.nameIndex.get(data, start, end);
   }
 
-  private int findOrMissing(int start, int end) {
-    int node = start == end ? NONE : find(start, end);
-    return node == NONE ? missing(start == end ? Span.EMPTY : new Span(data, start, end)) : node;
+  private int findOrMissing(int start, int end, int likely) {
+    int node = find(start, end, likely);
+    return node == NONE ? missing(new Span(data, start, end)) : node;
   }
 
   private int missing(Span name) {
     int node = addStandIn(OpTable.MISSING, name, Span.EMPTY);
-    body.nameIndex.putIfAbsent(name.data(), name.start(), name.end(), node);
+    body.nameIndex.add(node);
     return node;
   }
 
-  private int addStandIn(int op, Span name, Span attrs) {
+  private int addStandIn(int op, Span name, Span def) {
     body.edges.addRow();
-    return body.nodes.add(op, name, attrs, 0);
-  }
-
-  private static Span bytes(String text) {
-    return Span.of(text.getBytes(UTF_8));
+    return body.nodes.add(op, name, def, 0);
   }
 }

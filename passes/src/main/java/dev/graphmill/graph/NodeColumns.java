@@ -1,6 +1,7 @@
 package dev.graphmill.graph;
 
 import dev.graphmill.wire.Span;
+import dev.graphmill.wire.SpanColumn;
 import java.util.Arrays;
 import java.util.BitSet;
 
@@ -20,13 +21,14 @@ final class NodeColumns {
    */
   final SpanColumn defs;
 
-  final BitSet edited = new BitSet();
+  final BitSet edited = new BitSet(0);
 
-  NodeColumns(byte[] file, int capacity) {
-    ops = new int[capacity];
-    devices = new int[capacity];
-    names = new SpanColumn(file, capacity);
-    defs = new SpanColumn(file, capacity);
+  NodeColumns(int size, int[] ops, int[] devices, SpanColumn names, SpanColumn defs) {
+    this.size = size;
+    this.ops = ops;
+    this.devices = devices;
+    this.names = names;
+    this.defs = defs;
   }
 
   int add(int op, Span name, Span def, int device) {
@@ -34,8 +36,6 @@ final class NodeColumns {
       int capacity = size + size / 2 + 8;
       ops = Arrays.copyOf(ops, capacity);
       devices = Arrays.copyOf(devices, capacity);
-      names.grow(capacity);
-      defs.grow(capacity);
     }
     ops[size] = op;
     devices[size] = device;

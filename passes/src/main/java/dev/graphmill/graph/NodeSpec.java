@@ -1,7 +1,5 @@
 package dev.graphmill.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorProtos;
@@ -171,7 +169,7 @@ public final class NodeSpec {
   }
 
   static void writeAttr(WireWriter out, String name, Span attr) {
-    Span key = Span.of(name.getBytes(UTF_8));
+    Span key = Span.of(name);
     out.header(
             Fields.NODE_ATTR,
             WireWriter.fieldSize(key.length()) + (long) WireWriter.fieldSize(attr.length()))

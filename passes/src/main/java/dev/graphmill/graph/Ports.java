@@ -1,7 +1,5 @@
 package dev.graphmill.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.graphmill.limits.Limits;
 import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Ops;
@@ -36,7 +34,12 @@ public final class Ports {
   /** How many data inputs the node's op asks for; {@link Body#NONE} for an unknown op. */
   public static int expectedInputs(Body body, int node) {
     OpSignature signature = body.op(node).signature();
-    return signature == null ? Body.NONE : total(signature.def().getInputArgList(), body, node);
+    if (signature == null) {
+      return Body.NONE;
+    }
+    return signature.hasFixedInputs()
+        ? signature.def().getInputArgCount()
+        : total(signature.def().getInputArgList(), body, node);
   }
 
   static int outputCount(Body body, int node) {
@@ -120,13 +123,13 @@ public final class Ports {
     }
     OpSignature signature = body.op(node).signature();
     if (body.function() == null || signature == null) {
-      return port == 0 ? Span.EMPTY : Span.of((":" + port).getBytes(UTF_8));
+      return port == 0 ? Span.EMPTY : Span.of(":" + port);
     }
     int offset = port;
     for (OpDef.ArgDef arg : signature.def().getOutputArgList()) {
       int width = signature.hasFixedOutputs() ? 1 : width(arg, body.attrs(node));
       if (offset < width) {
-        return Span.of((":" + arg.getName() + ":" + offset).getBytes(UTF_8));
+        return Span.of(":" + arg.getName() + ":" + offset);
       }
       offset -= width;
     }

@@ -27,7 +27,10 @@ public final class Verifier {
     }
     for (Body body : bodies) {
       try {
-        verify(body);
+        if (body.verifiedVersion != body.version()) {
+          verify(body);
+          body.verifiedVersion = body.version();
+        }
       } catch (GraphException fault) {
         // TensorFlow only checks a function when it is called.
         if (body.version() > 0 || isCalled(body)) {

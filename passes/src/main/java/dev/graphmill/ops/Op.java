@@ -1,7 +1,6 @@
 package dev.graphmill.ops;
 
 import dev.graphmill.wire.Span;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.OpDef;
 
@@ -52,10 +51,6 @@ public final class Op {
 
   void define(@Nullable OpDef function) {
     signature = function == null ? null : new OpSignature(function);
-  }
-
-  boolean isNamed(byte[] data, int start, int end) {
-    return Arrays.equals(nameBytes.data(), nameBytes.start(), nameBytes.end(), data, start, end);
   }
 
   @Override

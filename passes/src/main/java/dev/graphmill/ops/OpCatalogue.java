@@ -1,8 +1,8 @@
 package dev.graphmill.ops;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.wire.Interner;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.SpanIndex;
 import dev.graphmill.wire.WireReader;
@@ -26,7 +26,7 @@ public final class OpCatalogue {
       List.of("function argument", "function result", "control result", "missing node");
 
   private static final Op[] OPS = load();
-  private static final SpanIndex INDEX = index();
+  private static final Interner INDEX = index();
 
   private OpCatalogue() {}
 
@@ -36,8 +36,7 @@ public final class OpCatalogue {
   }
 
   public static @Nullable Op named(String name) {
-    byte[] bytes = name.getBytes(UTF_8);
-    int id = find(bytes, 0, bytes.length);
+    int id = find(Span.of(name));
     return id == SpanIndex.ABSENT ? null : OPS[id];
   }
 
@@ -49,8 +48,10 @@ public final class OpCatalogue {
     return OPS[id];
   }
 
-  static int find(byte[] data, int start, int end) {
-    return INDEX.get(data, start, end);
+  /** A file cannot name a stand-in. */
+  static int find(Span name) {
+    int id = INDEX.find(name);
+    return id < PSEUDO_OPS.size() ? SpanIndex.ABSENT : id;
   }
 
   static byte[] resource(String name) {
@@ -64,7 +65,7 @@ public final class OpCatalogue {
   private static Op[] load() {
     List<Op> ops = new ArrayList<>();
     for (String name : PSEUDO_OPS) {
-      ops.add(new Op(ops.size(), Span.of(name.getBytes(UTF_8)), null));
+      ops.add(new Op(ops.size(), Span.of(name), null));
     }
     WireReader list = Span.of(resource("registered-ops.pb")).reader();
     while (list.next()) {
@@ -75,12 +76,10 @@ public final class OpCatalogue {
     return ops.toArray(new Op[0]);
   }
 
-  private static SpanIndex index() {
-    SpanIndex index =
-        new SpanIndex(OPS.length, (id, data, start, end) -> OPS[id].isNamed(data, start, end));
-    for (int id = PSEUDO_OPS.size(); id < OPS.length; id++) {
-      Span name = OPS[id].nameBytes();
-      index.putIfAbsent(name.data(), name.start(), name.end(), id);
+  private static Interner index() {
+    Interner index = new Interner(OPS.length);
+    for (Op op : OPS) {
+      index.intern(op.nameBytes());
     }
     return index;
   }

@@ -1,7 +1,5 @@
 package dev.graphmill.ops;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.graphmill.wire.Span;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,6 +10,7 @@ import org.tensorflow.proto.OpDef;
 public final class OpSignature {
   private final OpDef def;
   private final Map<String, Span> defaults = new HashMap<>();
+  private final boolean fixedInputs;
   private final boolean fixedOutputs;
   private final boolean refOutputs;
   private final Span[] outputNames;
@@ -28,10 +27,11 @@ public final class OpSignature {
     boolean anyRef = false;
     for (int index = 0; index < outputNames.length; index++) {
       OpDef.ArgDef output = def.getOutputArg(index);
-      outputNames[index] = Span.of(output.getName().getBytes(UTF_8));
+      outputNames[index] = Span.of(output.getName());
       anyList |= isList(output);
       anyRef |= output.getIsRef();
     }
+    fixedInputs = def.getInputArgList().stream().noneMatch(OpSignature::isList);
     fixedOutputs = !anyList;
     refOutputs = anyRef;
   }
@@ -48,6 +48,10 @@ public final class OpSignature {
   /** The serialized {@code AttrValue} that an absent attribute has. */
   public @Nullable Span defaultOf(String attr) {
     return defaults.get(attr);
+  }
+
+  public boolean hasFixedInputs() {
+    return fixedInputs;
   }
 
   /** Whether each output argument is exactly one tensor. */

@@ -1,12 +1,12 @@
 package dev.graphmill.ops;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.graphmill.wire.Interner;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.SpanIndex;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.OpDef;
 
@@ -20,8 +20,7 @@ public final class OpTable {
   private static final int FIRST_OWN = OpCatalogue.size();
 
   private final List<Op> own = new ArrayList<>();
-  private final SpanIndex ownIndex =
-      new SpanIndex(4, (index, data, start, end) -> own.get(index).isNamed(data, start, end));
+  private final Interner ownIndex = new Interner(4);
 
   /** Whether the id stands for a function's argument or result, or for a missing node. */
   public static boolean isPseudo(int id) {
@@ -41,29 +40,23 @@ public final class OpTable {
     return Collections.unmodifiableList(own);
   }
 
-  public int intern(String name) {
-    byte[] bytes = name.getBytes(UTF_8);
-    return intern(bytes, 0, bytes.length);
-  }
-
-  public int intern(byte[] data, int start, int end) {
-    int id = OpCatalogue.find(data, start, end);
+  public int intern(Span name) {
+    int id = OpCatalogue.find(name);
     if (id != SpanIndex.ABSENT) {
       return id;
     }
-    int index = ownIndex.putIfAbsent(data, start, end, own.size());
-    if (index == SpanIndex.ABSENT) {
-      index = own.size();
-      own.add(new Op(FIRST_OWN + index, new Span(data, start, end), null));
+    int index = ownIndex.intern(name);
+    if (index == own.size()) {
+      own.add(new Op(FIRST_OWN + index, name, null));
     }
     return FIRST_OWN + index;
   }
 
-  /** Gives nodes that call a function by name its signature; null takes it away. */
-  public void defineFunction(String name, @Nullable OpDef signature) {
-    Op op = get(intern(name));
-    if (!op.isRegistered()) {
-      op.define(signature);
+  /** Gives the nodes that call a function by name its signature, if there are any. */
+  public void defineFunction(String name, Supplier<@Nullable OpDef> signature) {
+    int index = own.isEmpty() ? SpanIndex.ABSENT : ownIndex.find(Span.of(name));
+    if (index != SpanIndex.ABSENT) {
+      own.get(index).define(signature.get());
     }
   }
 }

@@ -46,7 +46,7 @@ public final class GraphRewriter {
   private PassStats stats = new PassStats("");
   private @Nullable CallGraph calls;
   private long callsAtEdit;
-  private @Nullable Boolean hasInPlaceOps;
+  private final boolean hasInPlaceOps;
 
   public GraphRewriter(
       ModelGraph model,
@@ -59,6 +59,7 @@ public final class GraphRewriter {
     this.options = options;
     this.protector = () -> new Protection(model, endpoints, keep);
     this.protection = protector.get();
+    this.hasInPlaceOps = model.graph().bodies().stream().anyMatch(body -> body.hasOp(Ops.IN_PLACE));
   }
 
   public Graph graph() {
@@ -113,9 +114,7 @@ public final class GraphRewriter {
 
   /** Whether some op overwrites its input, so that two equal tensors cannot be one. */
   public boolean hasInPlaceOps() {
-    if (hasInPlaceOps == null) {
-      hasInPlaceOps = graph().bodies().stream().anyMatch(body -> body.hasOp(Ops.IN_PLACE));
-    }
+
     return hasInPlaceOps;
   }
 

@@ -6,15 +6,21 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
 
 /** Hashing and checks over byte ranges, eight bytes at a time. */
 public final class Bytes {
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final long MIX = 0x9E3779B97F4A7C15L;
+  static final long MIX = 0x9E3779B97F4A7C15L;
   private static final long HIGH_BITS = 0x8080808080808080L;
 
   private Bytes() {}
+
+  /** Eight bytes as one number, the first of them lowest. */
+  static long word(byte[] data, int start) {
+    return (long) LONGS.get(data, start);
+  }
 
   public static int hash(byte[] data, int start, int end) {
     long hash = end - start;
@@ -25,13 +31,25 @@ public final class Bytes {
     } else {
       int last = end - Long.BYTES;
       for (int at = start; at < last; at += Long.BYTES) {
-        hash = (hash ^ (long) LONGS.get(data, at)) * MIX;
-        hash ^= hash >>> 29;
+        hash = Long.rotateLeft((hash ^ word(data, at)) * MIX, 29);
       }
-      hash ^= (long) LONGS.get(data, last);
+      hash ^= word(data, last);
     }
     hash *= MIX;
     return (int) (((hash ^ hash >>> 32) * MIX) >>> 32);
+  }
+
+  /** For short runs, such as names. They differ most at their ends, so it starts there. */
+  static boolean equal(byte[] a, int aStart, byte[] b, int bStart, int length) {
+    if (length < Long.BYTES) {
+      return Arrays.equals(a, aStart, aStart + length, b, bStart, bStart + length);
+    }
+    for (int at = length - Long.BYTES; at > 0; at -= Long.BYTES) {
+      if (word(a, aStart + at) != word(b, bStart + at)) {
+        return false;
+      }
+    }
+    return word(a, aStart) == word(b, bStart);
   }
 
   public static MessageDigest sha256() {
@@ -44,19 +62,22 @@ public final class Bytes {
 
   /** Whether the range is well-formed UTF-8, as protobuf demands of a string field. */
   public static boolean isUtf8(byte[] data, int start, int end) {
+    return isAscii(data, start, end)
+        || UnsafeByteOperations.unsafeWrap(data, start, end - start).isValidUtf8();
+  }
+
+  public static boolean isAscii(byte[] data, int start, int end) {
     long seen = 0;
     if (end - start < Long.BYTES) {
       for (int at = start; at < end; at++) {
         seen |= data[at];
       }
     } else {
-      int last = end - Long.BYTES;
-      for (int at = start; at < last; at += Long.BYTES) {
-        seen |= (long) LONGS.get(data, at);
+      seen = word(data, start);
+      for (int at = end - Long.BYTES; at > start; at -= Long.BYTES) {
+        seen |= word(data, at);
       }
-      seen |= (long) LONGS.get(data, last);
     }
-    return (seen & HIGH_BITS) == 0
-        || UnsafeByteOperations.unsafeWrap(data, start, end - start).isValidUtf8();
+    return (seen & HIGH_BITS) == 0;
   }
 }

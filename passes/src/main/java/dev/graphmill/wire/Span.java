@@ -26,6 +26,10 @@ public final class Span {
     return new Span(data, 0, data.length);
   }
 
+  public static Span of(String text) {
+    return of(text.getBytes(UTF_8));
+  }
+
   public byte[] data() {
     return data;
   }

@@ -57,14 +57,17 @@ public final class WireReader {
       return false;
     }
     fieldStart = at;
-    // Nearly every field of a graph has a one-byte tag and a one-byte length.
-    if (at + 1 < limit) {
+    // Nearly every field of a graph has a one-byte tag, and a length of one or two bytes. Which of
+    // the two is hard to predict, so it is worked out without a branch.
+    if (limit - at > 2) {
       int first = data[at];
-      int length = data[at + 1];
-      if (first >= 8 && (first & 7) == BYTES && length >= 0 && length <= limit - at - 2) {
+      int longer = data[at + 1] >> 7;
+      int length = (data[at + 1] & 0x7F) | (data[at + 2] << 7 & longer);
+      int from = at + 2 - longer;
+      if (first >= 8 && (first & 7) == BYTES && length >= 0 && length <= limit - from) {
         tag = first;
-        valueStart = at + 2;
-        position = at + 2 + length;
+        valueStart = from;
+        position = from + length;
         return true;
       }
     }

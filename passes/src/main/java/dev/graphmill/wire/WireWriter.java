@@ -1,7 +1,5 @@
 package dev.graphmill.wire;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.protobuf.CodedOutputStream;
 import dev.graphmill.limits.Limits;
 import dev.graphmill.schemas.ErrorCode;
@@ -43,7 +41,7 @@ public final class WireWriter {
   }
 
   public WireWriter field(int field, String value) {
-    return field(field, Span.of(value.getBytes(UTF_8)));
+    return field(field, Span.of(value));
   }
 
   public WireWriter field(int field, WireWriter message) {

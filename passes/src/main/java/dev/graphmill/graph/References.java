@@ -1,0 +1,48 @@
+package dev.graphmill.graph;
+
+import dev.graphmill.ops.Ops;
+import dev.graphmill.wire.Span;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The names in one body that could be those of functions. Kept until the body changes. */
+final class References {
+  private static final int LONGEST_NAME = 1024;
+
+  final int version;
+  final List<String> names = new ArrayList<>();
+
+  /** For each name, the node that calls it; {@link Body#NONE} if it only stands there as text. */
+  final IntList nodes = new IntList();
+
+  References(Body body) {
+    version = body.version();
+    for (int node = 0; node < body.size(); node++) {
+      if (body.isNode(node) && !body.is(node, Ops.PURE)) { // no pure op takes a function
+        if (!body.op(node).isRegistered()) {
+          add(body.opName(node), node);
+        }
+        scan(body.attrs(node), node);
+      }
+    }
+    GraphFunction function = body.function();
+    if (function != null) {
+      scan(function.attrs(), Body.NONE);
+    }
+  }
+
+  private void scan(Attrs attrs, int node) {
+    for (Attrs.Entry entry : attrs.entries()) {
+      entry.functionNames().forEach(name -> add(name, node));
+      Span text = Attrs.part(entry.value(), Fields.ATTR_STRING);
+      if (text.length() > 0 && text.length() < LONGEST_NAME) {
+        add(text.text(), Body.NONE);
+      }
+    }
+  }
+
+  private void add(String name, int node) {
+    names.add(name);
+    nodes.add(node);
+  }
+}
