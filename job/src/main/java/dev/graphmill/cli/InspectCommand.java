@@ -58,9 +58,11 @@ final class InspectCommand extends Subcommand {
   boolean clusters;
 
   @Mixin GraphOptions graph;
+  @Mixin JarOptions jars = new JarOptions();
 
   @Override
   public Integer call() throws IOException {
+    jars.checked();
     if (clusters && (tableName != null || format != Format.TABLE)) {
       throw new UsageException("--clusters has its own format. For rows, use --table cluster_ops.");
     }

@@ -14,8 +14,11 @@ import picocli.CommandLine.Command;
     description = "List the presets, the passes and their options.",
     footer = "  graphmill passes")
 final class PassesCommand extends Subcommand {
+  @CommandLine.Mixin JarOptions jars = new JarOptions();
+
   @Override
   public Integer call() {
+    jars.checked();
     out().println("Presets");
     for (Preset preset : Presets.all()) {
       item(

@@ -48,9 +48,11 @@ final class RewriteCommand extends Subcommand {
 
   @Mixin PassOptions passes;
   @Mixin GraphOptions graph;
+  @Mixin JarOptions jars = new JarOptions();
 
   @Override
   public Integer call() throws IOException {
+    jars.checked();
     Path source = SingleFile.locate(file);
     List<Table> tables =
         List.of(

@@ -2,7 +2,14 @@ package dev.graphmill.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.audit.Findings;
+import dev.graphmill.engine.Mill;
+import dev.graphmill.engine.Passes;
+import dev.graphmill.engine.Preset;
+import dev.graphmill.engine.Presets;
 import dev.graphmill.query.NamedQuery;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.Table;
@@ -51,6 +58,36 @@ class GeneratedDocsTest {
       row("`" + code + "`", code.doc(), code.remedy());
     }
     check("tables.md");
+  }
+
+  @Test
+  void passes() throws IOException {
+    text.append("\n## Presets\n\n| Preset | Does | Runs |\n|---|---|---|\n");
+    for (Preset preset : Presets.all()) {
+      row("`" + preset.name() + "`", preset.summary(), String.join(", ", preset.passNames()));
+    }
+    text.append("\n## Passes\n\n| Pass | Does | May change |\n|---|---|---|\n");
+    for (Pass pass : Passes.all()) {
+      PassInfo info = pass.info();
+      row(
+          "`" + info.name() + "`",
+          info.summary(),
+          info.mayChange().isEmpty() ? "No result." : info.mayChange());
+    }
+    text.append("\n## Options\n\n| `--set` | Default | Meaning |\n|---|---|---|\n");
+    Mill.declaredOptions()
+        .forEach(option -> row("`" + option.key() + "`", option.defaultValue(), option.doc()));
+    check("passes.md");
+  }
+
+  @Test
+  void audits() throws IOException {
+    text.append("\n| Rule | Severity | Finds | Remedy |\n|---|---|---|---|\n");
+    Findings.rules()
+        .forEach(
+            rule ->
+                row("`" + rule.id() + "`", rule.severity().label(), rule.summary(), rule.remedy()));
+    check("audits.md");
   }
 
   @Test

@@ -1,14 +1,19 @@
 package dev.graphmill.simplify;
 
+import dev.graphmill.graph.AttrValues;
+import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Types;
 import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.shape.Shape;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorMath;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -18,10 +23,14 @@ import java.util.stream.IntStream;
  */
 public final class MergeLayoutOps implements BodyPass {
   private static final PassInfo INFO =
-      new PassInfo("merge-layout-ops", "Merges chains of reshapes, and chains of transposes.");
+      new PassInfo(
+          "merge-layout-ops",
+          "Merges chains of reshapes or of transposes, and a reshape into the reduction before it.");
 
   private static final OpSet RESHAPE = OpSet.of("Reshape");
   private static final OpSet RESHAPING = OpSet.of("Reshape", "Squeeze", "ExpandDims");
+  private static final OpSet REDUCTIONS =
+      OpSet.of("Sum", "Prod", "Min", "Max", "Mean", "All", "Any");
   private static final OpSet TRANSPOSE = OpSet.of("Transpose");
 
   @Override
@@ -34,6 +43,8 @@ public final class MergeLayoutOps implements BodyPass {
     for (int node : body.topologicalOrder()) {
       if (body.is(node, RESHAPING) && body.is(body.inputNode(node, 0), RESHAPING)) {
         mergeReshapes(body, rewriter, node);
+      } else if (body.is(node, RESHAPING) && body.is(body.inputNode(node, 0), REDUCTIONS)) {
+        keepReducedAxes(body, rewriter, node);
       } else if (body.is(node, TRANSPOSE) && body.is(body.inputNode(node, 0), TRANSPOSE)) {
         mergeTransposes(body, rewriter, node);
       }
@@ -51,6 +62,46 @@ public final class MergeLayoutOps implements BodyPass {
           && rewriter.skipProducer(outer, 0)) {
         rewriter.redefineAsIdentity(outer, 0);
       }
+    }
+  }
+
+  /** A reshape that only puts the reduced axes back becomes the reduction, with keep_dims. */
+  private static void keepReducedAxes(Body body, Rewriter rewriter, int reshape) {
+    int reduction = body.inputNode(reshape, 0);
+    Tensor axes = rewriter.constantInput(reduction, 1);
+    if (axes == null
+        || !Types.isIndex(axes.dtype())
+        || !rewriter.hasSoleConsumer(reduction)
+        || !rewriter.canRemove(reduction)
+        || !rewriter.canRedefine(reduction)
+        || !rewriter.canRedefine(reshape)
+        || body.deviceId(reduction) != body.deviceId(reshape)
+        || rewriter.mayBeOverwritten(body.input(reduction, 0))) {
+      return;
+    }
+    long[] kept = rewriter.shapes().input(reduction, 0).shape().dims();
+    for (long axis : axes.toLongs()) {
+      if (axis < -kept.length || axis >= kept.length) {
+        return;
+      }
+      kept[Math.floorMod(axis, kept.length)] = 1;
+    }
+    int[] dependencies =
+        rewriter.dependenciesOn(body.dataInputs(reshape).subList(1, body.dataInputCount(reshape)));
+    boolean restores =
+        kept.length > 0 && Shape.of(kept).isSameAs(rewriter.shapes().shape(Output.of(reshape)));
+    if (restores
+        && dependencies != null
+        && Arrays.stream(dependencies).noneMatch(node -> node == reduction)) {
+      rewriter.redefine(
+          reshape,
+          NodeSpec.copyOf(body, reduction)
+              .without(Attrs.OUTPUT_SHAPES)
+              .attr("keep_dims", AttrValues.of(true))
+              .inputs(body.dataInputs(reduction))
+              .controls(dependencies)
+              .controls(body.controlInputs(reduction)));
+      rewriter.remove(reduction);
     }
   }
 

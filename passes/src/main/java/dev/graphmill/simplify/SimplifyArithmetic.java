@@ -25,6 +25,7 @@ public final class SimplifyArithmetic implements BodyPass {
           "simplify-arithmetic",
           "Applies arithmetic identities that are exact, such as x * 1 = x.");
 
+  private static final OpSet MUL = OpSet.of("Mul");
   private static final OpSet NEG = OpSet.of("Neg");
   private static final OpSet CANDIDATES =
       OpSet.of(
@@ -127,9 +128,23 @@ public final class SimplifyArithmetic implements BodyPass {
         && rewriter.canRedefine(node);
   }
 
+  private static boolean dropNegation(Body body, Rewriter rewriter, int node, int slot) {
+    return isLoneNegation(body, rewriter, node, slot) && rewriter.skipProducer(node, slot);
+  }
+
+  /** {@code Neg(a) * b} is {@code Neg(a * b)}, as in the layer norm that Keras writes. */
+  private static boolean dropNegationInProduct(Body body, Rewriter rewriter, int sum, int slot) {
+    int product = body.inputNode(sum, slot);
+    return body.is(product, MUL)
+        && rewriter.hasSoleConsumer(product)
+        && rewriter.canRedefine(sum)
+        && (dropNegation(body, rewriter, product, 0) || dropNegation(body, rewriter, product, 1));
+  }
+
   private static void subtractInstead(Body body, Rewriter rewriter, int node) {
     for (int slot = 1; slot >= 0; slot--) {
-      if (isLoneNegation(body, rewriter, node, slot) && rewriter.skipProducer(node, slot)) {
+      if (dropNegation(body, rewriter, node, slot)
+          || dropNegationInProduct(body, rewriter, node, slot)) {
         rewriter.redefine(
             node,
             NodeSpec.of("Sub", body.input(node, 1 - slot), body.input(node, slot))

@@ -12,6 +12,13 @@ class MergeLayoutOpsTest {
   }
 
   @Test
+  void reshapeThatRestoresReducedAxesJoinsTheReduction() {
+    String mean = "x = Placeholder(shape=[?,3,4]); m = Mean(x, 1); ";
+    on(mean + "y = Reshape(m, [-1,1,4])").leaves("Reshape=0, Mean=1");
+    on(mean + "y = Reshape(m, [-1,4,1])").changesNothing();
+  }
+
+  @Test
   void reshapeSkipsTheOneBefore() {
     on("x = Placeholder(); a = ExpandDims(x, 0); y = Reshape(a, [4])")
         .produces("x = Placeholder(); a = ExpandDims(x, 0); y = Reshape(x, [4])");

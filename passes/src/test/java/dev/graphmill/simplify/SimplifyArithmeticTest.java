@@ -12,6 +12,12 @@ class SimplifyArithmeticTest {
   }
 
   @Test
+  void signOfAProductMovesIntoTheSum() {
+    on("x = Placeholder(); n = Neg(x); m = Mul(n, x); y = AddV2(m, x)")
+        .produces("x = Placeholder(); n = Neg(x); m = Mul(x, x); y = Sub(x, m)");
+  }
+
+  @Test
   void exactIdentitiesGo() {
     on("x = Placeholder(); a = Mul(1.0, x); b = RealDiv(a, 1.0); c = Sub(b, 0.0); y = AddV2(c, -0.0)")
         .leaves("Identity=4");

@@ -97,6 +97,9 @@ final class RandomMath {
       y = new Value(weights(dims), dims);
       both = TensorMath.broadcastShape(longs(x), longs(y));
     }
+    if (program.chance(6)) {
+      y = new Value(body.add("Mul", body.add("Neg", y.name()), y.name()), y.dims());
+    }
     boolean swap = program.chance(3);
     String first = (swap ? y : x).name();
     String second = (swap ? x : y).name();
@@ -230,10 +233,15 @@ final class RandomMath {
     if (!keep) {
       dims.remove(axis);
     }
-    return new Value(
-        body.add(
-            program.pick("Mean", "Sum", "Min"), x.name(), body.constant(axis), "keep_dims=" + keep),
-        dims);
+    Value reduced =
+        new Value(
+            body.add(
+                program.pick("Mean", "Sum", "Min"),
+                x.name(),
+                body.constant(axis),
+                "keep_dims=" + keep),
+            dims);
+    return program.chance(2) ? expand(reduced) : reduced;
   }
 
   private Value multiply(Value x) {
