@@ -98,7 +98,11 @@ public final class PruneControlEdges implements BodyPass {
       current = node + 1;
       queue.clear();
       int inputs = body.inputCount(node);
-      for (int slot = 0; slot < inputs && inputs > 1; slot++) {
+      // Once TensorFlow has inlined a call, a data input only holds up the nodes that read it.
+      boolean waitsForData = body.is(node, STRICT) || body.attrs(node).functionNames().isEmpty();
+      for (int slot = waitsForData ? 0 : body.dataInputCount(node);
+          slot < inputs && inputs > 1;
+          slot++) {
         follow(node, slot, slot < body.dataInputCount(node));
       }
       long budget = (long) EDGES_PER_INPUT * inputs;

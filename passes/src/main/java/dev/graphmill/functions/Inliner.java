@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.tensorflow.proto.DataType;
 
 /**
  * Copies one body over one call. A call starts when all of its inputs are there, is dead if any is,
@@ -63,7 +64,10 @@ final class Inliner {
     for (int slot = 0; slot < standIns.length; slot++) {
       Output input = caller.input(call, slot);
       arguments.put(standIns[slot], input);
-      if (rewriter.matters(input.node())) {
+      // Handles on two devices could not pass through one node, and these are always there.
+      boolean freeHandle =
+          caller.inputCount(input.node()) == 0 && caller.outputType(input) == DataType.DT_RESOURCE;
+      if (rewriter.matters(input.node()) && !freeHandle) {
         portOfArgument.put(standIns[slot], gated.size());
         gated.add(input);
       }
@@ -76,7 +80,8 @@ final class Inliner {
   }
 
   private void copy(int node) {
-    NodeSpec spec = NodeSpec.copyOf(callee, node);
+    // At the top level, TensorFlow refuses recorded shapes that have gone stale.
+    NodeSpec spec = NodeSpec.copyOf(callee, node).without(Attrs.OUTPUT_SHAPES);
     if (callee.deviceId(node) == 0) {
       spec.device(caller.device(call));
     }

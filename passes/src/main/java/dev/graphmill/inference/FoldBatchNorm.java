@@ -13,7 +13,8 @@ public final class FoldBatchNorm implements BodyPass {
   private static final PassInfo INFO =
       new PassInfo(
               "fold-batch-norm", "Absorbs an inference batch norm into the convolution before it.")
-          .mayChange("Float results, by about 1e-4.")
+          .mayChange(
+              "Float results, by about 1e-4. A filter that several convolutions share is copied.")
           .tolerance(1e-4);
 
   private static final OpSet BIAS_ADD = OpSet.of("BiasAdd");

@@ -30,6 +30,14 @@ class PruneControlEdgesTest {
   }
 
   @Test
+  void dataInputOfACallImpliesNothing() {
+    on("def f(a: float) { return a }; "
+            + EFFECT
+            + "a = Neg(x, ^u); y = StatefulPartitionedCall(a, ^u, f=f)")
+        .changesNothing();
+  }
+
+  @Test
   void pathThroughAFeedImpliesNothing() {
     on(EFFECT + "a = Neg(x, ^u); y = Abs(a, ^u)").feeding("a", "1.0").changesNothing();
   }
