@@ -63,7 +63,7 @@ final class BinarySniffer {
   static boolean isOpName(byte[] data, int start, int end) {
     for (int at = start; at < end; at++) {
       // Bytes past ASCII belong to letters of other scripts.
-      if (data[at] >= 0 && !Character.isLetterOrDigit(data[at]) && "_.>/-".indexOf(data[at]) < 0) {
+      if (data[at] >= 0 && !Character.isLetterOrDigit(data[at]) && "_.<>/-".indexOf(data[at]) < 0) {
         return false;
       }
     }

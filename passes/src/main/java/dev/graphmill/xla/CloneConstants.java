@@ -38,6 +38,9 @@ public final class CloneConstants extends XlaStep {
     }
     BitSet small = new BitSet();
     for (int constant : body.nodesWithOp(ANY_CONST)) {
+      if (hasRunBefore(body, constant)) {
+        return; // control edges to the originals stay, so a second run would copy them again
+      }
       if (!rewriter.isFed(constant) && isSmall(body.attrs(constant))) {
         small.set(constant);
       }
@@ -55,6 +58,22 @@ public final class CloneConstants extends XlaStep {
         cloner.cloneInputsOf(node);
       }
     }
+  }
+
+  /** Whether some node waits for both this clone and its original. */
+  private static boolean hasRunBefore(Body body, int constant) {
+    String name = body.name(constant);
+    int infix = name.lastIndexOf(INFIX);
+    int original = infix < 0 ? Body.NONE : body.find(name.substring(0, infix));
+    return original != Body.NONE
+        && Arrays.stream(body.consumers(constant))
+            .anyMatch(
+                consumer ->
+                    Arrays.stream(body.controlInputs(consumer))
+                            .filter(input -> input == original || input == constant)
+                            .distinct()
+                            .count()
+                        == 2);
   }
 
   private static boolean isSmall(Attrs attrs) {
@@ -87,7 +106,7 @@ public final class CloneConstants extends XlaStep {
       }
     }
 
-    /** TensorFlow keeps the old control edge too, so a second run has to spot the first one's. */
+    /** TensorFlow keeps the old control edge beside the new one. */
     private void cloneControlInputsOf(int node) {
       SortedMap<String, Integer> constants = new TreeMap<>();
       for (int control : body.controlInputs(node)) {
@@ -95,13 +114,11 @@ public final class CloneConstants extends XlaStep {
           constants.put(body.name(control), control);
         }
       }
-      constants.forEach(
-          (name, constant) -> {
-            boolean done = !constants.subMap(name + INFIX + '0', name + INFIX + ':').isEmpty();
-            if (isShared(constant) && !done) {
-              rewriter.addControl(node, copy(constant));
-            }
-          });
+      for (int constant : constants.values()) {
+        if (isShared(constant)) {
+          rewriter.addControl(node, copy(constant));
+        }
+      }
     }
 
     private boolean isShared(int producer) {

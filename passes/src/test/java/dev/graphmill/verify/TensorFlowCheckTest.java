@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.TextFormat;
-import dev.graphmill.graph.Verifier;
 import dev.graphmill.verify.Verdict.Outcome;
 import java.nio.file.Files;
 import java.nio.file.Path;
