@@ -3,7 +3,6 @@ package dev.graphmill.export;
 import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.OutputForm;
 import dev.graphmill.protect.Endpoints;
-import dev.graphmill.schemas.UsageException;
 import java.nio.ByteBuffer;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -41,7 +40,7 @@ public enum Encoding {
     return switch (this) {
       case PB -> file.encode(OutputForm.BINARY).buffer();
       case PBTXT -> file.encode(OutputForm.TEXT).buffer();
-      case MLIR -> throw new UsageException("MLIR export is not in this build.");
+      case MLIR -> file.toMlir(endpoints.inputs(), endpoints.outputs()).buffer();
     };
   }
 }

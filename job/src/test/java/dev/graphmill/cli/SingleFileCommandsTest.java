@@ -50,8 +50,8 @@ class SingleFileCommandsTest extends CommandTest {
         .contains("savedmodel", "serving_default input features");
     Path input = put("in.pbtxt", GRAPH);
     assertThat(ok("inspect", input, "--table", "op_counts", "--format", "csv").out().lines())
-        .startsWith("path,graph_index,op,nodes,function_nodes")
-        .contains(input + ",0,Relu,1,0");
+        .startsWith("path,graph_index,op,nodes,function_nodes,quantization")
+        .contains(input + ",0,Relu,1,0,");
     fails(1, "[EMPTY_FILE]", "inspect", put("empty.pb", ""));
   }
 

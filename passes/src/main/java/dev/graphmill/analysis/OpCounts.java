@@ -2,6 +2,7 @@ package dev.graphmill.analysis;
 
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.OpCount;
+import dev.graphmill.ops.Quantization;
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
 import java.util.List;
@@ -20,7 +21,13 @@ public final class OpCounts implements Analysis {
 
   public static void write(Graph graph, Table table, Rows rows) {
     for (OpCount count : graph.opCounts()) {
-      rows.add(table, count.op(), count.nodes(), count.functionNodes());
+      Quantization kind = Quantization.of(count.op());
+      rows.add(
+          table,
+          count.op(),
+          count.nodes(),
+          count.functionNodes(),
+          kind == null ? null : kind.label());
     }
   }
 }

@@ -11,6 +11,8 @@ import dev.graphmill.drift.Weights;
 import dev.graphmill.flow.DeadnessAnalysis;
 import dev.graphmill.flow.FrameAnalysis;
 import dev.graphmill.flow.RefRelatedAnalysis;
+import dev.graphmill.profile.CompositeAnalysis;
+import dev.graphmill.profile.CostAnalysis;
 import dev.graphmill.xla.ClusterAnalysis;
 import dev.graphmill.xla.UnsafePairsAnalysis;
 import java.util.List;
@@ -30,7 +32,9 @@ public final class Analyses {
           new ClusterAnalysis(),
           new DeadnessAnalysis(),
           new UnsafePairsAnalysis(),
-          new RefRelatedAnalysis());
+          new RefRelatedAnalysis(),
+          new CompositeAnalysis(),
+          new CostAnalysis());
 
   private Analyses() {}
 

@@ -7,6 +7,8 @@ import dev.graphmill.cleanup.PruneControlEdges;
 import dev.graphmill.cleanup.PruneDeadNodes;
 import dev.graphmill.cleanup.PruneFunctions;
 import dev.graphmill.cleanup.ReleaseFrozenReads;
+import dev.graphmill.data.DecomposeReduceDataset;
+import dev.graphmill.data.FuseMapBatch;
 import dev.graphmill.fold.FoldConditionals;
 import dev.graphmill.fold.FoldConstants;
 import dev.graphmill.fold.FoldInexactConstants;
@@ -25,12 +27,22 @@ import dev.graphmill.inference.FoldOutputScales;
 import dev.graphmill.inference.FoldPadding;
 import dev.graphmill.inference.Pin;
 import dev.graphmill.inference.RemoveTrainingNodes;
+import dev.graphmill.names.LegalizeNames;
 import dev.graphmill.options.Plugins;
+import dev.graphmill.quantize.QuantizeWeights;
+import dev.graphmill.quantize.QuantizeWeightsHybrid;
+import dev.graphmill.resources.InlineTableAssets;
+import dev.graphmill.resources.LocalizeVarHandles;
+import dev.graphmill.resources.NameAnonymousIterators;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.simplify.MergeLayoutOps;
 import dev.graphmill.simplify.RemoveNoOps;
 import dev.graphmill.simplify.SimplifyArithmetic;
+import dev.graphmill.tpu.PropagateTpuDevices;
+import dev.graphmill.tpu.PruneTpuIdentity;
+import dev.graphmill.tpu.SpaceToDepth;
+import dev.graphmill.tpu.TpuDynamicLayout;
 import dev.graphmill.xla.CloneConstants;
 import dev.graphmill.xla.Decluster;
 import dev.graphmill.xla.MarkForCompilation;
@@ -76,7 +88,19 @@ public final class Passes {
           new ScopeStages(),
           new MarkForCompilation(),
           new RewriteSlices(),
-          new Decluster());
+          new Decluster(),
+          new NameAnonymousIterators(),
+          new LocalizeVarHandles(),
+          new InlineTableAssets(),
+          new FuseMapBatch(),
+          new DecomposeReduceDataset(),
+          new PruneTpuIdentity(),
+          new SpaceToDepth(),
+          new TpuDynamicLayout(),
+          new PropagateTpuDevices(),
+          new QuantizeWeights(),
+          new QuantizeWeightsHybrid(),
+          new LegalizeNames());
 
   private Passes() {}
 

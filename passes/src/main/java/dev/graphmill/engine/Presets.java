@@ -78,7 +78,19 @@ public final class Presets {
                       "xla-scope-stages",
                       "xla-mark",
                       "xla-rewrite-slices",
-                      "xla-decluster"))));
+                      "xla-decluster"))),
+          new Preset(
+              "compress",
+              "Runs `inference`, then stores weights as int8.",
+              List.of(INFERENCE, once("quantize-weights"))),
+          new Preset(
+              "data",
+              "Rewrites tf.data input pipelines.",
+              List.of(once("fuse-map-batch", "decompose-reduce-dataset"))),
+          new Preset(
+              "tpu",
+              "Prepares a graph and its input for a TPU.",
+              List.of(once("prune-tpu-identity", "space-to-depth", "propagate-tpu-devices"))));
 
   private Presets() {}
 

@@ -1,5 +1,8 @@
 package dev.graphmill.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.graphmill.mlir.MlirModule;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.wire.Bytes;
 import dev.graphmill.wire.Span;
@@ -10,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** A file that holds graphs, read once and parsed. */
@@ -126,6 +130,9 @@ public final class ModelFile {
     if (!format.isRewritable()) {
       throw new UsageException("A " + formatName() + " file is scanned, but never rewritten.");
     }
+    if (form == OutputForm.MLIR) {
+      return toMlir(List.of(), List.of());
+    }
     if (form == OutputForm.OWN && !isEdited()) {
       return stored;
     }
@@ -134,6 +141,17 @@ public final class ModelFile {
       bytes = TextProtos.toText(format, bytes);
     }
     return form == OutputForm.OWN && gzip ? Gzip.compress(bytes) : bytes;
+  }
+
+  /** {@link OutputForm#MLIR}, with these tensors as the arguments and results of {@code main}. */
+  public Span toMlir(List<String> feeds, List<String> fetches) {
+    StringJoiner modules = new StringJoiner("\n// -----\n\n");
+    for (ModelGraph model : graphs) {
+      // A container, or whoever loads a bare library, may call what the top level does not.
+      boolean allFunctions = model.meta() != null || model.graph().top().nodeCount() == 0;
+      modules.add(MlirModule.write(model.graph(), feeds, fetches, allFunctions));
+    }
+    return Span.of(modules.toString().getBytes(UTF_8));
   }
 
   private WireWriter serialize() {

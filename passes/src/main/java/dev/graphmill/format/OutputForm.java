@@ -5,5 +5,7 @@ public enum OutputForm {
   /** As the input was, compression included. */
   OWN,
   BINARY,
-  TEXT
+  TEXT,
+  /** Text in the {@code tf_executor} dialect: one module per graph, without the container. */
+  MLIR
 }

@@ -1,5 +1,7 @@
 package dev.graphmill.graph;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.SpanIndex;
 import dev.graphmill.wire.WireReader;
@@ -80,6 +82,15 @@ public final class BodyEditor {
     index(node, name);
     touch(node);
     touchConsumers(node);
+  }
+
+  /** A function refers to an output by name, which the catalogue cannot give for an unknown op. */
+  public Output namedOutput(int node, String argument) {
+    if (body.function() == null || body.op(node).signature() != null) {
+      return Output.of(node);
+    }
+    body.namedPorts.add(Span.of((":" + argument + ":0").getBytes(UTF_8)));
+    return new Output(node, Body.FIRST_NAMED_PORT + body.namedPorts.size() - 1);
   }
 
   public void setDevice(int node, String device) {

@@ -6,6 +6,7 @@ import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.BodyEditor;
+import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
@@ -21,6 +22,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.FunctionDef;
 
 /**
  * Edits one body for the passes, and counts the changes. An edit that would lose a protected name
@@ -315,6 +317,21 @@ public final class Rewriter extends Guards {
         setAttr(node, name, after);
       }
     }
+  }
+
+  /** Says that the body now holds a stateful op, which a function's signature must declare. */
+  public void markStateful() {
+    GraphFunction function = body.function();
+    if (function != null && !function.signature().getIsStateful()) {
+      FunctionDef.Builder header = function.header().toBuilder();
+      header.getSignatureBuilder().setIsStateful(true);
+      graph.setHeader(function, header.build());
+    }
+  }
+
+  /** The only output of a new node whose op the catalogue lacks, by its argument's name. */
+  public Output namedOutput(int node, String argument) {
+    return editor.namedOutput(node, argument);
   }
 
   public void setDevice(int node, String device) {

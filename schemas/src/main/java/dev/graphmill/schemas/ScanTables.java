@@ -95,6 +95,10 @@ public final class ScanTables {
         doc,
         text("op", "The op's name, or the function that a node calls by name."),
         big("nodes", "Top-level nodes with this op."),
-        big("function_nodes", "Nodes with this op in function bodies."));
+        big("function_nodes", "Nodes with this op in function bodies."),
+        text(
+                "quantization",
+                "`quantized`, `fake-quant`, `same-scale` or `quantizable`, if the op is any of these.")
+            .orNull());
   }
 }

@@ -37,7 +37,9 @@ public final class Tables {
           ClusterTables.CLUSTER_BLOCKERS,
           ClusterTables.DEADNESS,
           ClusterTables.UNSAFE_PAIRS,
-          ClusterTables.REF_RELATED);
+          ClusterTables.REF_RELATED,
+          ProfileTables.COMPOSITES,
+          ProfileTables.COSTS);
 
   private static final List<Table> ALL =
       Stream.of(ALWAYS, REWRITING, OPTIONAL).flatMap(List::stream).toList();
