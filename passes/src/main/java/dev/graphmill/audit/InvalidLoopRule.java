@@ -6,7 +6,6 @@ import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
-import java.util.LinkedHashSet;
 import java.util.Set;
 
 /** Cycles and frames that TensorFlow cannot run. */
@@ -39,8 +38,7 @@ final class InvalidLoopRule implements Rule {
             audit.usage().isLoaded(body) ? Severity.ERROR : Severity.INFO, fault.detail());
       }
     }
-    Set<GraphFunction> recursive = new LinkedHashSet<>(audit.graph().functions());
-    audit.usage().calls.calleesFirst().forEach(recursive::remove);
+    Set<GraphFunction> recursive = audit.usage().calls.leadingToRecursion();
     if (!recursive.isEmpty()) {
       audit.reportGraph(
           Severity.WARNING,

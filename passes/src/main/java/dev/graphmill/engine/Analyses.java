@@ -18,7 +18,7 @@ import dev.graphmill.xla.UnsafePairsAnalysis;
 import java.util.List;
 
 /** The registry of analyses. A new analysis is one line here. */
-public final class Analyses {
+final class Analyses {
   private static final List<Analysis> ALL =
       List.of(
           new GraphSummary(),

@@ -87,6 +87,8 @@ final class Optimizer {
         return new Rewrite(model, Status.UNCHANGED, basis, List.of());
       }
       Verifier.verify(model.graph());
+      onFault = Status.REFUSED;
+      Admission.check(model.graph());
       onFault = Status.FAILED;
       Function<ModelGraph, GraphRewriter> rewriter =
           graph -> new GraphRewriter(graph, endpoints, keep, folder, options);

@@ -7,56 +7,28 @@ import java.util.List;
 
 /** The pipelines that {@code --passes} knows by name. */
 public final class Presets {
+  private static final String UNWRAP = "prune-dead-nodes prune-functions inline-calls";
+  private static final String UNCLUTTER =
+      "release-frozen-reads prune-control-edges bypass-noop-nodes fold-identity";
+  private static final String SIMPLIFY =
+      "fold-switches fold-conditionals fold-shapes fold-reshape-targets remove-no-ops merge-layout-ops"
+          + " simplify-arithmetic prune-dead-nodes";
+  private static final String SHARE =
+      "merge-equal-nodes prune-loop-variables merge-equal-functions";
+
   private static final Stage DEFAULT =
-      repeated(
-          "prune-dead-nodes",
-          "prune-functions",
-          "inline-calls",
-          "release-frozen-reads",
-          "prune-control-edges",
-          "bypass-noop-nodes",
-          "fold-identity",
-          "fold-constants",
-          "fold-switches",
-          "fold-conditionals",
-          "fold-shapes",
-          "fold-reshape-targets",
-          "remove-no-ops",
-          "merge-layout-ops",
-          "simplify-arithmetic",
-          "prune-dead-nodes",
-          "merge-equal-nodes",
-          "prune-loop-variables",
-          "merge-equal-functions");
+      repeated(UNWRAP, UNCLUTTER, "fold-constants", SIMPLIFY, SHARE);
 
   /** Weights are scaled before equal constants merge, which could make them shared. */
   private static final Stage INFERENCE =
       repeated(
-          "prune-dead-nodes",
-          "prune-functions",
-          "inline-calls",
+          UNWRAP,
           "remove-training-nodes",
-          "release-frozen-reads",
-          "prune-control-edges",
-          "bypass-noop-nodes",
-          "fold-identity",
+          UNCLUTTER,
           "fold-inexact-constants",
-          "fold-switches",
-          "fold-conditionals",
-          "fold-shapes",
-          "fold-reshape-targets",
-          "remove-no-ops",
-          "merge-layout-ops",
-          "simplify-arithmetic",
-          "prune-dead-nodes",
-          "fold-batch-norm",
-          "fold-output-scales",
-          "fold-input-scales",
-          "fold-padding",
-          "prune-dead-nodes",
-          "merge-equal-nodes",
-          "prune-loop-variables",
-          "merge-equal-functions");
+          SIMPLIFY,
+          "fold-batch-norm fold-output-scales fold-input-scales fold-padding prune-dead-nodes",
+          SHARE);
 
   private static final List<Preset> ALL =
       List.of(
@@ -113,8 +85,10 @@ public final class Presets {
     return stages;
   }
 
-  private static Stage repeated(String... passes) {
-    return new Stage(Arrays.stream(passes).map(Passes::named).toList(), true);
+  /** Each group is pass names, separated by spaces. */
+  private static Stage repeated(String... groups) {
+    return new Stage(
+        Arrays.stream(String.join(" ", groups).split(" ", -1)).map(Passes::named).toList(), true);
   }
 
   private static Stage once(String... passes) {

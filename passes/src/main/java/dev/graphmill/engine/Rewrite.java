@@ -33,6 +33,7 @@ record Rewrite(
     UNCHANGED,
     NOT_REWRITABLE,
     INVALID,
+    REFUSED,
     FAILED,
     MISMATCH
   }

@@ -64,8 +64,8 @@ public final class Attrs {
     }
 
     List<String> functionNames() {
-      if (part(value, Fields.ATTR_FUNCTION).length() == 0
-          && part(part(value, Fields.ATTR_LIST), Fields.LIST_FUNCTION).length() == 0) {
+      if (value.field(Fields.ATTR_FUNCTION).length() == 0
+          && value.field(Fields.ATTR_LIST).field(Fields.LIST_FUNCTION).length() == 0) {
         return List.of();
       }
       List<String> names = new ArrayList<>();
@@ -194,7 +194,7 @@ public final class Attrs {
   }
 
   public String string(String name) {
-    return part(raw(name), Fields.ATTR_STRING).text();
+    return raw(name).field(Fields.ATTR_STRING).text();
   }
 
   public long[] integers(String name) {
@@ -203,7 +203,7 @@ public final class Attrs {
 
   long[] integers(String name, boolean types) {
     int field = types ? Fields.ATTR_TYPE : Fields.ATTR_INT;
-    Span list = part(raw(name), Fields.ATTR_LIST);
+    Span list = raw(name).field(Fields.ATTR_LIST);
     long[] values = new long[list.length()];
     int count = 0;
     WireReader reader = list.reader();
@@ -230,7 +230,7 @@ public final class Attrs {
 
   public List<String> strings(String name) {
     List<String> strings = new ArrayList<>(1);
-    WireReader reader = part(raw(name), Fields.ATTR_LIST).reader();
+    WireReader reader = raw(name).field(Fields.ATTR_LIST).reader();
     while (reader.next()) {
       if (reader.isBytes(Fields.ATTR_STRING)) {
         strings.add(reader.span().text());
@@ -245,7 +245,7 @@ public final class Attrs {
 
   /** The serialized {@code TensorProto}. */
   public Span tensorBytes(String name) {
-    return part(raw(name), Fields.ATTR_TENSOR);
+    return raw(name).field(Fields.ATTR_TENSOR);
   }
 
   /** Null when the tensor does not decode, or would take more than {@code maxBytes}. */
@@ -270,27 +270,7 @@ public final class Attrs {
   }
 
   private long varint(String name, int field) {
-    return number(raw(name), field);
-  }
-
-  static long number(Span message, int field) {
-    long number = 0;
-    WireReader reader = message.reader();
-    while (reader.next()) {
-      number = reader.isVarint(field) ? reader.number() : number;
-    }
-    return number;
-  }
-
-  static Span part(Span message, int field) {
-    Span found = Span.EMPTY;
-    WireReader reader = message.reader();
-    while (reader.next()) {
-      if (reader.isBytes(field)) {
-        found = reader.span();
-      }
-    }
-    return found;
+    return raw(name).varint(field);
   }
 
   /** Reads to the end, because the last of two entries with one key wins. */
@@ -305,7 +285,7 @@ public final class Attrs {
         end = reader.end();
       }
     }
-    return start == Body.NONE ? null : part(new Span(data, start, end), Fields.MAP_VALUE);
+    return start == Body.NONE ? null : new Span(data, start, end).field(Fields.MAP_VALUE);
   }
 
   static boolean hasKey(byte[] data, int start, int end, String name) {
@@ -313,7 +293,7 @@ public final class Attrs {
     // Every writer puts the key first, and a key that we ask for is short and ASCII.
     boolean usual = end - start >= 2 && data[start] == (Fields.MAP_KEY << 3 | WireReader.BYTES);
     if (!usual || data[start + 1] < 0) {
-      return part(new Span(data, start, end), Fields.MAP_KEY).text().equals(name);
+      return new Span(data, start, end).field(Fields.MAP_KEY).text().equals(name);
     }
     int keyLength = data[start + 1];
     if (keyLength < length || keyLength > end - start - 2) {

@@ -67,6 +67,13 @@ public final class CallGraph {
     return reached;
   }
 
+  /** The functions that call themselves, and those that lead to one that does, by name. */
+  public Set<GraphFunction> leadingToRecursion() {
+    Set<GraphFunction> functions = new LinkedHashSet<>(graph.functions());
+    calleesFirst().forEach(functions::remove);
+    return functions;
+  }
+
   /** The functions that lead to no recursion, each after all that it refers to. */
   public List<GraphFunction> calleesFirst() {
     Map<GraphFunction, Integer> waiting = new HashMap<>();

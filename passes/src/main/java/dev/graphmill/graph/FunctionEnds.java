@@ -38,11 +38,11 @@ final class FunctionEnds {
     while (signature.next()) {
       isGeneric |= signature.isBytes(Fields.SIGNATURE_ATTR);
       if (signature.isBytes(Fields.SIGNATURE_OUTPUT)) {
-        resultNames.add(Attrs.part(signature.span(), Fields.ARG_NAME));
+        resultNames.add(signature.span().field(Fields.ARG_NAME));
       } else if (signature.isBytes(Fields.SIGNATURE_INPUT)) {
-        argumentNames.add(Attrs.part(signature.span(), Fields.ARG_NAME));
+        argumentNames.add(signature.span().field(Fields.ARG_NAME));
         argumentTypes.add(
-            Types.forNumber((int) Attrs.number(signature.span(), Fields.ARG_TYPE)).getNumber());
+            Types.forNumber((int) signature.span().varint(Fields.ARG_TYPE)).getNumber());
       }
     }
   }

@@ -139,7 +139,7 @@ final class NodeParser {
       boolean isAttr = reader.tag() == ATTR;
       WireSchema.NODE_REST.checkField(reader, 1);
       if (isAttr && Attrs.hasKey(data, value.start(), value.end(), "value")) {
-        number = Attrs.part(Attrs.part(value, Fields.MAP_VALUE), Fields.ATTR_TENSOR).length();
+        number = value.field(Fields.MAP_VALUE).field(Fields.ATTR_TENSOR).length();
       }
     }
     recent.put(start, end, number);

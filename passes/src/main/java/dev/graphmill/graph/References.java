@@ -34,7 +34,7 @@ final class References {
   private void scan(Attrs attrs, int node) {
     for (Attrs.Entry entry : attrs.entries()) {
       entry.functionNames().forEach(name -> add(name, node));
-      Span text = Attrs.part(entry.value(), Fields.ATTR_STRING);
+      Span text = entry.value().field(Fields.ATTR_STRING);
       if (text.length() > 0 && text.length() < LONGEST_NAME) {
         add(text.text(), Body.NONE);
       }

@@ -206,10 +206,6 @@ public abstract class Guards {
     return graph.shapes(body);
   }
 
-  public boolean canBypass(int node) {
-    return bypassObstacle(node) == null;
-  }
-
   /** Why consumers cannot read this Identity's or IdentityN's inputs instead; null if they can. */
   public @Nullable String bypassObstacle(int node) {
     if (!canRemove(node)) {

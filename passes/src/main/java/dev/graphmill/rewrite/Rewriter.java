@@ -209,7 +209,7 @@ public final class Rewriter extends Guards {
     return dependencies != null;
   }
 
-  /** Removes an Identity or IdentityN that {@link #canBypass} allows. */
+  /** Removes an Identity or IdentityN that has no {@link #bypassObstacle}. */
   public void bypass(int node) {
     List<Output> inputs = body.dataInputs(node);
     int[] controls = body.controlInputs(node);

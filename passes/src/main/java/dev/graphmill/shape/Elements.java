@@ -9,7 +9,7 @@ import org.tensorflow.proto.DataType;
  * that is not known is a number near {@code Long.MIN_VALUE}, so moving elements about needs no
  * special code.
  */
-public final class Elements {
+final class Elements {
   /** Values are only followed in tensors of at most this many elements. */
   static final int MOST = 64;
 

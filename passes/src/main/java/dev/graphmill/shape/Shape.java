@@ -1,6 +1,7 @@
 package dev.graphmill.shape;
 
 import dev.graphmill.graph.Attrs;
+import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
 import java.util.Arrays;
 import java.util.Objects;
@@ -48,14 +49,20 @@ public final class Shape {
 
   /** The shape of a Const, without decoding its values. */
   public static Shape ofConstant(Attrs attrs) {
-    WireReader tensor = attrs.tensorBytes("value").reader();
-    Shape shape = tensor.hasMore() ? SCALAR : UNRANKED;
-    while (tensor.next()) {
-      if (tensor.isBytes(TensorProto.TENSOR_SHAPE_FIELD_NUMBER)) {
-        shape = of(tensor.span().parse(TensorShapeProto.parser()));
+    Span tensor = attrs.tensorBytes("value");
+    WireReader reader = tensor.field(TensorProto.TENSOR_SHAPE_FIELD_NUMBER).reader();
+    long[] dims = {};
+    while (reader.next() && dims.length <= Node.MAX_RANK) {
+      if (reader.isBytes(TensorShapeProto.DIM_FIELD_NUMBER)) {
+        dims = Arrays.copyOf(dims, dims.length + 1);
+        dims[dims.length - 1] =
+            Math.max(UNKNOWN, reader.span().varint(TensorShapeProto.Dim.SIZE_FIELD_NUMBER));
+      } else if (reader.isVarint(TensorShapeProto.UNKNOWN_RANK_FIELD_NUMBER)
+          && reader.number() != 0) {
+        return UNRANKED;
       }
     }
-    return shape;
+    return tensor.length() == 0 || dims.length > Node.MAX_RANK ? UNRANKED : of(dims);
   }
 
   /** Whether two sizes are sure to be equal. */

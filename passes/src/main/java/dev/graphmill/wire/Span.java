@@ -63,6 +63,30 @@ public final class Span {
     return length() == data.length ? data : Arrays.copyOfRange(data, start, end);
   }
 
+  /** The last length-delimited field of this message with that number; empty if there is none. */
+  public Span field(int number) {
+    WireReader reader = reader();
+    int from = start;
+    int to = start;
+    while (reader.next()) {
+      if (reader.isBytes(number)) {
+        from = reader.start();
+        to = reader.end();
+      }
+    }
+    return new Span(data, from, to);
+  }
+
+  /** The last varint field of this message with that number; 0 if there is none. */
+  public long varint(int number) {
+    WireReader reader = reader();
+    long value = 0;
+    while (reader.next()) {
+      value = reader.isVarint(number) ? reader.number() : value;
+    }
+    return value;
+  }
+
   /** Decodes these bytes with a generated class. */
   public <T> T parse(Parser<T> parser) {
     try {

@@ -19,7 +19,9 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 
@@ -88,6 +90,24 @@ class MillTest {
         .isFalse();
     assertThat(rows.column("graphs", "nodes")).containsExactly(1L);
     assertThat(rows.column("rewrites", "status")).containsExactly("invalid");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"RECURSIVE_FUNCTION, 1", "LIMIT_EXCEEDED, 4000000000000"})
+  void recursionAndEnormousConstantsAreRefusedByName(String code, long size) throws IOException {
+    String library =
+        size == 1
+            ? "def f(a: float) { b = PartitionedCall(a, f=f, Tout=[float]); return b }; "
+            : "";
+    GraphDef.Builder graph = GraphText.parse(library + "c = Const([1.0]); y = Neg(c)").toBuilder();
+    AttrValue.Builder value = graph.getNode(0).getAttrOrThrow("value").toBuilder();
+    value.getTensorBuilder().getTensorShapeBuilder().getDimBuilder(0).setSize(size);
+    graph.getNodeBuilder(0).putAttr("value", value.build());
+    assertThat(
+            rewrite(graph.build(), new Mill(Plan.rewriting("default")), Endpoints.NONE).isEdited())
+        .isFalse();
+    assertThat(rows.column("errors", "code")).containsExactly(code);
+    assertThat(rows.column("rewrites", "status")).containsExactly("refused");
   }
 
   @Test

@@ -16,7 +16,7 @@ public final class RewriteTables {
           text(
               "status",
               "`optimized`; `unchanged`; `not-rewritable` (event files and TF.js models); or, with"
-                  + " the original kept, `invalid`, `failed` or `mismatch`."),
+                  + " the original kept, `invalid`, `refused`, `failed` or `mismatch`."),
           big("nodes_before", "Nodes, function bodies included."),
           big("nodes_after", "The same after the passes."),
           big("bytes_before", "Size of the graph as a binary GraphDef."),

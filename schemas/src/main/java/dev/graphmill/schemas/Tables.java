@@ -1,5 +1,8 @@
 package dev.graphmill.schemas;
 
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -23,28 +26,29 @@ public final class Tables {
           RewriteTables.PASS_NOTES,
           RewriteTables.OPTIMIZED);
 
-  /** Written when {@code --with} names them. */
+  /** Written when {@code --with} names them: every other table that these classes declare. */
   public static final List<Table> OPTIONAL =
-      List.of(
-          AuditTables.FINDINGS,
-          AuditTables.STRUCTURES,
-          AuditTables.WEIGHTS,
-          AuditTables.OPS,
-          ScanTables.NODES,
-          ScanTables.EDGES,
-          ClusterTables.FRAMES,
-          ClusterTables.CLUSTER_OPS,
-          ClusterTables.CLUSTER_BLOCKERS,
-          ClusterTables.DEADNESS,
-          ClusterTables.UNSAFE_PAIRS,
-          ClusterTables.REF_RELATED,
-          ProfileTables.COMPOSITES,
-          ProfileTables.COSTS);
+      Stream.of(AuditTables.class, ScanTables.class, ClusterTables.class, ProfileTables.class)
+          .flatMap(Tables::declaredIn)
+          .filter(table -> !ALWAYS.contains(table))
+          .toList();
 
   private static final List<Table> ALL =
       Stream.of(ALWAYS, REWRITING, OPTIONAL).flatMap(List::stream).toList();
 
   private Tables() {}
+
+  private static Stream<Table> declaredIn(Class<?> family) {
+    List<Table> tables = new ArrayList<>();
+    for (Field field : family.getFields()) {
+      try {
+        tables.add((Table) field.get(null));
+      } catch (IllegalAccessException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+    return tables.stream().sorted(Comparator.comparing(Table::name));
+  }
 
   public static List<Table> all() {
     return ALL;
