@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.graphmill.ops.Op;
 import dev.graphmill.ops.OpSignature;
+import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorProtos;
@@ -248,10 +249,16 @@ public final class Attrs {
     return raw(name).field(Fields.ATTR_TENSOR);
   }
 
-  /** Null when the tensor does not decode, or would take more than {@code maxBytes}. */
+  /**
+   * Null when the tensor does not decode, has not its Const's type, or would take more than {@code
+   * maxBytes}.
+   */
   public @Nullable Tensor tensor(String name, long maxBytes) {
     Span proto = tensorBytes(name);
-    return TensorProtos.decode(proto.data(), proto.start(), proto.end(), maxBytes);
+    Tensor tensor = TensorProtos.decode(proto.data(), proto.start(), proto.end(), maxBytes);
+    boolean contradicted =
+        tensor != null && Ops.CONST.contains(op.id()) && tensor.dtype() != type("dtype");
+    return contradicted ? null : tensor;
   }
 
   /** The functions that any attribute names, in lists and in other functions' attributes too. */

@@ -13,6 +13,7 @@ import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.RandomProgram;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,7 @@ class WireFuzzTest {
                 List.of(),
                 false));
     long end = System.nanoTime() + Duration.ofSeconds(SECONDS).toNanos();
+    List<String> faults = new ArrayList<>();
     long accepted = 0;
     long seed = 0;
     for (; seed < QUICK_CASES || System.nanoTime() < end; seed++) {
@@ -57,10 +59,11 @@ class WireFuzzTest {
       try (Deadline hang = Deadline.after(Duration.ofMinutes(1))) {
         accepted += check(bytes, scan, everything) ? 1 : 0;
       } catch (AssertionError e) {
-        throw new AssertionError("seed " + seed + " " + e.getMessage(), e);
+        faults.add("seed " + seed + ": " + e.getMessage());
       }
     }
     System.out.printf("%d mutants, of which %d were still graphs%n", seed, accepted);
+    assertThat(faults).isEmpty();
     assertThat(accepted).isBetween(seed / 50, seed / 2);
   }
 

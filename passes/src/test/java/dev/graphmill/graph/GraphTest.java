@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 
 class GraphTest {
@@ -49,6 +50,13 @@ class GraphTest {
     Graph graph = Graph.of(def);
     touchEveryNode(graph);
     assertThat(graph.toProto()).isEqualTo(def);
+  }
+
+  @Test
+  void constantWhoseTensorHasAnotherTypeHasNoValue() {
+    GraphDef.Builder def = GraphText.parse("c = Const(\"text\")").toBuilder();
+    def.getNodeBuilder(0).putAttr("dtype", AttrValues.of(DataType.DT_FLOAT));
+    assertThat(Graph.of(def.build()).top().attrs(0).tensor("value", 100)).isNull();
   }
 
   @Test
