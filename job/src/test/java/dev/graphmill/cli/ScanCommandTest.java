@@ -117,7 +117,7 @@ class ScanCommandTest extends CommandTest {
     for (String name : List.of("kept.pbtxt", "guessed.pbtxt", "typo.pbtxt")) {
       put(name, GRAPH);
     }
-    Path manifest = scratch.resolve("manifest.csv");
+    Path manifest = scratch.resolve("m");
     Files.writeString(
         manifest, "path,inputs,outputs\nkept.pbtxt,x,\"same,y\"\ntypo.pbtxt,x,z\ngone.pb,x,y\n");
     Result result = job("optimize", "--manifest", manifest);

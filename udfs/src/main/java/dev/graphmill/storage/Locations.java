@@ -54,9 +54,9 @@ public final class Locations {
     return common;
   }
 
-  /** The path from a {@link #commonFolder} down to a location. */
+  /** The path from a {@link #commonFolder} down to a location; if it is elsewhere, all of it. */
   static String relative(String base, String location) {
-    if (base.isEmpty()) {
+    if (base.isEmpty() || !isWithin(location, base)) {
       return isLocal(location) ? "file" + location : location.replaceFirst("://", "/");
     }
     return location.equals(base) ? "" : location.substring(child(base, "").length());
