@@ -63,7 +63,7 @@ function drawTotals() {
   if (data.findings) {
     totals.push([number(counts.findings ?? 0), "findings"]);
   }
-  totals.push([number(counts.errors ?? 0), "files or steps with errors"]);
+  totals.push([number(counts.errors ?? 0), "errors"]);
   $("#totals").append(...totals.map(([value, label]) =>
     element("div", "total", element("b", "", value), element("span", "", label))));
 }
