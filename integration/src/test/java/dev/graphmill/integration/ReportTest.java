@@ -69,7 +69,7 @@ class ReportTest {
       assertThat(browser.log().lines().filter(line -> line.contains(":CONSOLE"))).isEmpty();
       assertThat(dom.substring(dom.indexOf("<title>"), dom.indexOf("</title>")))
           .isEqualTo("<title>2 5 loop.pb 1 true 0");
-      assertThat(dom.contains("<code>&lt;/script&gt;&lt;script&gt;"))
+      assertThat(dom.contains("&lt;script&gt;console.error(1)&lt;/script&gt;</code>"))
           .as("the name is shown as text")
           .isTrue();
     }
