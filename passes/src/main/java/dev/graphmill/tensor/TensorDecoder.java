@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.TensorProto;
 
-/** Reads one serialized {@code TensorProto}: first its header, then the values that it calls for. */
+/**
+ * Reads one serialized {@code TensorProto}: first its header, then the values that it calls for.
+ */
 final class TensorDecoder {
   private static final int LENGTH_DELIMITED = WireFormat.WIRETYPE_LENGTH_DELIMITED;
   private static final int DTYPE = TensorProto.DTYPE_FIELD_NUMBER << 3;
