@@ -66,7 +66,9 @@ final class Verification {
     ModelGraph result = rewrite.result();
     Rewrite.Status status = rewrite.status();
     Verdict verdict = Verdict.notRun("the passes changed nothing");
-    if (result.isEdited()) {
+    if (Double.isInfinite(tolerance(rewrite.stats()))) {
+      verdict = Verdict.notRun("a pass changes the answers on purpose");
+    } else if (result.isEdited()) {
       Duration limit = Duration.ofSeconds(Math.min(MAX_SECONDS, options.number(SECONDS)));
       verdict = TensorFlowCheck.verify(request(rewrite, endpoints, folder.localPath()), limit);
     }

@@ -38,6 +38,7 @@ public final class Pin implements Pass {
   private static final PassInfo INFO =
       new PassInfo("pin", "Fixes an input, such as is_training, to a value.")
           .mayChange("The input is gone, from signatures too.")
+          .tolerance(Double.POSITIVE_INFINITY)
           .options(VALUES);
 
   private static final int LARGEST_VALUE = 1 << 20;

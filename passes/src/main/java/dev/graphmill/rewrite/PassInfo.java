@@ -8,7 +8,8 @@ import java.util.List;
  * pass_stats}.
  *
  * @param mayChange what a user can notice afterwards; empty when every result stays the same
- * @param tolerance how far float results may move, relative to the largest; 0 when exact
+ * @param tolerance how far float results may move, relative to the largest; 0 when exact, and
+ *     infinite when the pass is meant to change answers
  */
 public record PassInfo(
     String name, String summary, String mayChange, double tolerance, List<Option> options) {

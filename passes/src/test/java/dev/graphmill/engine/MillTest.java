@@ -111,6 +111,13 @@ class MillTest {
   }
 
   @Test
+  void pinnedGraphIsNotHeldToItsOldAnswers() throws IOException {
+    Plan plan = new Plan(List.of("rewrites"), "pin", Map.of("pin.x", "2"), List.of(), true);
+    assertThat(rewrite(GraphText.parse(GRAPH), new Mill(plan), Endpoints.NONE).isEdited()).isTrue();
+    assertThat(rows.column("rewrites", "verified")).containsExactly("not-run");
+  }
+
+  @Test
   void keptNamesSurvive() throws IOException {
     Plan plan = new Plan(List.of("rewrites"), "default", Map.of(), List.of("^a$"), false);
     assertThat(rewrite(GraphText.parse(GRAPH), new Mill(plan), Endpoints.NONE).isEdited())
