@@ -7,6 +7,8 @@ import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
@@ -24,6 +26,8 @@ import org.tensorflow.proto.OpDef;
 public final class MergeEqualFunctions implements Pass {
   private static final PassInfo INFO =
       new PassInfo("merge-equal-functions", "Makes callers of equal functions share one of them.");
+
+  private static final OpSet CONTROL_FLOW = Ops.WHILE.and(Ops.IF, Ops.CASE);
 
   @Override
   public PassInfo info() {
@@ -45,7 +49,8 @@ public final class MergeEqualFunctions implements Pass {
       if (!relocatable.contains(function)
           || sizes.getOrDefault(sizeOf(function), 0) < 2
           || function.isMarked()
-          || calls.isMentioned(function)) {
+          || calls.isMentioned(function)
+          || calls.sites(function).stream().anyMatch(MergeEqualFunctions::isControlFlow)) {
         continue;
       }
       GraphFunction first = firstOfKind.putIfAbsent(structureOf(function), function);
@@ -57,6 +62,14 @@ public final class MergeEqualFunctions implements Pass {
         }
       }
     }
+  }
+
+  /**
+   * To take a gradient, TensorFlow extends the functions of a loop or a conditional and names the
+   * results after them. Two nodes that shared one would get different functions of one name.
+   */
+  private static boolean isControlFlow(Site site) {
+    return site.body().is(site.node(), CONTROL_FLOW);
   }
 
   private static List<Integer> sizeOf(GraphFunction function) {

@@ -36,4 +36,14 @@ class MergeEqualFunctionsTest {
             + CALLS)
         .changesNothing();
   }
+
+  @Test
+  void loopsKeepTheirOwnFunctionsForGradients() {
+    on("""
+        def c(i: int32) { t = Less(i, 2); return t }; def d(i: int32) { t = Less(i, 2); return t }
+        def f(i: int32) { j = AddV2(i, 1); return j }; def g(i: int32) { j = AddV2(i, 1); return j }
+        a = While(0, cond=c, body=f); y = While(a, cond=d, body=g)
+        """)
+        .changesNothing();
+  }
 }
