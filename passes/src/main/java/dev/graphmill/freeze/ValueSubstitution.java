@@ -158,6 +158,7 @@ final class ValueSubstitution {
           .forEach((slot, type) -> values.put(Output.of(body.arguments()[slot]), type));
       run(body, values);
       retypeResults(requireNonNull(body.function()));
+      dropIdleControlResults(requireNonNull(body.function()));
     }
     return name;
   }
@@ -200,6 +201,23 @@ final class ValueSubstitution {
         result.setType(type).clearHandleData().clearExperimentalFullType();
       }
     }
+    graph.setHeader(function, header.build());
+  }
+
+  /** TensorFlow lists each read as a side effect, which would keep its value from being folded. */
+  private void dropIdleControlResults(GraphFunction function) {
+    Body body = function.body();
+    Rewriter rewriter = graph.of(body);
+    rewriter.forgetAncestry();
+    FunctionDef.Builder header = function.header().toBuilder();
+    Set<String> names = new LinkedHashSet<>(header.getSignature().getControlOutputList());
+    for (int result : body.controlResults()) {
+      if (!rewriter.matters(body.inputNode(result, 0))) {
+        names.remove(body.name(result));
+        rewriter.remove(result);
+      }
+    }
+    header.getSignatureBuilder().clearControlOutput().addAllControlOutput(names);
     graph.setHeader(function, header.build());
   }
 

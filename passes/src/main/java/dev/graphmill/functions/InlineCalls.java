@@ -23,7 +23,8 @@ import java.util.Map;
 
 /**
  * Copies a function's body into its caller, where the function then goes or is no larger than the
- * call. The call becomes an IdentityN of the results, so its name and outputs stay.
+ * call. The call becomes an IdentityN of the results, so its name and outputs stay. A function that
+ * is not inlined takes in its {@link ConstantArguments}.
  */
 public final class InlineCalls implements Pass {
   private static final PassInfo INFO =
@@ -70,6 +71,18 @@ public final class InlineCalls implements Pass {
             }
           }
         }
+      }
+    }
+    bindConstants(rewriter);
+  }
+
+  private static void bindConstants(GraphRewriter rewriter) {
+    CallGraph calls = rewriter.calls();
+    List<GraphFunction> order = new ArrayList<>(calls.calleesFirst());
+    Collections.reverse(order);
+    for (GraphFunction function : order) {
+      if (rewriter.isPrivate(function, calls) && isPlain(function)) {
+        ConstantArguments.bind(rewriter, function, calls.sites(function));
       }
     }
   }

@@ -88,6 +88,17 @@ class FreezeVariablesTest {
   }
 
   @Test
+  void weightsFoldInAFunctionWithTwoCallers() throws IOException {
+    ModelGraph frozen =
+        freeze(
+            "def f(a: float, h: resource) { r = ReadVariableOp(h); n = Neg(r); b = Mul(a, n); return b, ^r }",
+            "c = StatefulPartitionedCall(x, v, f=f); y = StatefulPartitionedCall(c, v, f=f)");
+    assertFrozen(frozen);
+    assertThat(frozen.graph().opCounts())
+        .noneMatch(count -> List.of("Neg", "Identity").contains(count.op()));
+  }
+
+  @Test
   void handleThatRidesThroughALoopBecomesAValue() throws IOException {
     assertFrozen(
         freeze(

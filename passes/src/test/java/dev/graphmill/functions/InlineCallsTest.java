@@ -50,4 +50,25 @@ class InlineCallsTest {
     on("def one(a: float) { b = Const(1.0); c = Neg(b); return c }; x = Placeholder(shape=[]); s = Switch(x, false); a = PartitionedCall(s:1, f=one); y = Merge(a, s:0)")
         .leaves("PartitionedCall=0");
   }
+
+  private static final String SCALE =
+      "def f(a: float, w: float) { n = Sub(w, 1.0); b = Mul(a, n); return b }; x = Placeholder(shape=[]); k = Const(3.0); a = PartitionedCall(x, k, f=f); ";
+
+  @Test
+  void constantThatAllCallsPassIsFoldedInTheFunction() {
+    assertPasses("default")
+        .on(SCALE + "y = PartitionedCall(a, k, f=f)")
+        .fetching("y")
+        .leaves("Sub=0");
+  }
+
+  @Test
+  void constantsThatDifferStayOutside() {
+    on(SCALE + "y = PartitionedCall(a, 4.0, f=f)").changesNothing();
+  }
+
+  @Test
+  void constantWithAnotherReaderIsNotCopied() {
+    on(SCALE + "b = PartitionedCall(a, k, f=f); y = Mul(b, k)").changesNothing();
+  }
 }
