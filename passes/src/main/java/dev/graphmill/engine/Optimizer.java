@@ -7,6 +7,9 @@ import dev.graphmill.format.ModelFolder;
 import dev.graphmill.format.ModelGraph;
 import dev.graphmill.format.ModelSource;
 import dev.graphmill.format.OutputForm;
+import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.options.Options;
 import dev.graphmill.protect.Endpoints;
@@ -22,6 +25,7 @@ import dev.graphmill.wire.Span;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.regex.Pattern;
@@ -88,7 +92,7 @@ final class Optimizer {
       }
       Verifier.verify(model.graph());
       onFault = Status.REFUSED;
-      Admission.check(model.graph());
+      refuseRecursion(model.graph());
       onFault = Status.FAILED;
       Function<ModelGraph, GraphRewriter> rewriter =
           graph -> new GraphRewriter(graph, endpoints, keep, folder, options);
@@ -103,6 +107,15 @@ final class Optimizer {
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       rows.error(Faults.of(e));
       return new Rewrite(model.isEdited() ? model.original() : model, onFault, basis, List.of());
+    }
+  }
+
+  private static void refuseRecursion(Graph graph) {
+    Set<GraphFunction> recursive = CallGraph.of(graph).leadingToRecursion();
+    if (!recursive.isEmpty()) {
+      throw new GraphException(
+          ErrorCode.RECURSIVE_FUNCTION,
+          "The function " + recursive.iterator().next().name() + " leads to a recursive call");
     }
   }
 

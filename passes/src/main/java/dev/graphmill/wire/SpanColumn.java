@@ -19,7 +19,9 @@ public final class SpanColumn {
   }
 
   /** Grows the column if need be. */
-  public void set(int row, Span span) {
+  public void set(int row, Span given) {
+    Span span = given.length() == 0 ? Span.EMPTY : given; // its bounds are within any array
+
     if (2 * row >= bounds.length) {
       bounds = Arrays.copyOf(bounds, 2 * (row + row / 2 + 8));
     }

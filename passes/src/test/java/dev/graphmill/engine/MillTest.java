@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -92,22 +91,27 @@ class MillTest {
     assertThat(rows.column("rewrites", "status")).containsExactly("invalid");
   }
 
-  @ParameterizedTest
-  @CsvSource({"RECURSIVE_FUNCTION, 1", "LIMIT_EXCEEDED, 4000000000000"})
-  void recursionAndEnormousConstantsAreRefusedByName(String code, long size) throws IOException {
-    String library =
-        size == 1
-            ? "def f(a: float) { b = PartitionedCall(a, f=f, Tout=[float]); return b }; "
-            : "";
-    GraphDef.Builder graph = GraphText.parse(library + "c = Const([1.0]); y = Neg(c)").toBuilder();
+  @Test
+  void recursionIsRefusedByName() throws IOException {
+    GraphDef graph =
+        GraphText.parse(
+            "def f(a: float) { b = PartitionedCall(a, f=f, Tout=[float]); return b }; y = f(1.0)");
+    assertThat(rewrite(graph, new Mill(Plan.rewriting("default")), Endpoints.NONE).isEdited())
+        .isFalse();
+    assertThat(rows.column("errors", "code")).containsExactly("RECURSIVE_FUNCTION");
+    assertThat(rows.column("rewrites", "status")).containsExactly("refused");
+  }
+
+  @Test
+  void enormousConstantIsNeverExpanded() throws IOException {
+    GraphDef.Builder graph = GraphText.parse("c = Const([1.0]); y = Neg(c)").toBuilder();
     AttrValue.Builder value = graph.getNode(0).getAttrOrThrow("value").toBuilder();
-    value.getTensorBuilder().getTensorShapeBuilder().getDimBuilder(0).setSize(size);
+    value.getTensorBuilder().getTensorShapeBuilder().getDimBuilder(0).setSize(1L << 40);
     graph.getNodeBuilder(0).putAttr("value", value.build());
     assertThat(
             rewrite(graph.build(), new Mill(Plan.rewriting("default")), Endpoints.NONE).isEdited())
         .isFalse();
-    assertThat(rows.column("errors", "code")).containsExactly(code);
-    assertThat(rows.column("rewrites", "status")).containsExactly("refused");
+    assertThat(rows.column("pass_stats", "declined_reasons")).contains("too-large=1");
   }
 
   @Test

@@ -8,6 +8,8 @@ import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.RandomProgram;
+import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireWriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -57,6 +59,14 @@ class GraphTest {
     GraphDef.Builder def = GraphText.parse("c = Const(\"text\")").toBuilder();
     def.getNodeBuilder(0).putAttr("dtype", AttrValues.of(DataType.DT_FLOAT));
     assertThat(Graph.of(def.build()).top().attrs(0).tensor("value", 100)).isNull();
+  }
+
+  @Test
+  void emptyOpNameIsCountedLikeAnyOther() {
+    byte[] node = {0x0A, 5, 0x0A, 1, 'a', 0x12, 0};
+    byte[] withoutOp = {0x0A, 3, 0x0A, 1, 'b'};
+    Span file = Span.of(new WireWriter().raw(Span.of(node)).raw(Span.of(withoutOp)).toArray());
+    assertThat(Graph.parse(file).opCounts()).containsExactly(new OpCount("", 2, 0));
   }
 
   @Test
