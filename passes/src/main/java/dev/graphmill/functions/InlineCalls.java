@@ -28,7 +28,9 @@ import java.util.Map;
  */
 public final class InlineCalls implements Pass {
   private static final PassInfo INFO =
-      new PassInfo("inline-calls", "Inlines a call where that leaves fewer nodes.");
+      new PassInfo(
+          "inline-calls",
+          "Inlines a call where that leaves fewer nodes, or moves in the constants that every call passes.");
 
   /** How TensorFlow's quantizer, and ours, name functions that converters look for. */
   private static final String COMPOSITE_PREFIX = "composite_";
