@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Where the things that end-to-end tests need are. What is missing skips a test, except in CI. */
@@ -25,6 +27,8 @@ final class Site {
               .getOrDefault(
                   "GRAPHMILL_TEST_TOOLS",
                   System.getProperty("user.home") + "/.cache/graphmill-ci"));
+
+  private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
   private Site() {}
 
@@ -70,9 +74,10 @@ final class Site {
     return path;
   }
 
+  /** Never the same one twice, since a server is given all its ports before it binds any. */
   static int freePort() throws IOException {
     try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
+      return GIVEN_PORTS.add(socket.getLocalPort()) ? socket.getLocalPort() : freePort();
     }
   }
 
