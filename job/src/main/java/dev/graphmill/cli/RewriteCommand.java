@@ -129,7 +129,7 @@ final class RewriteCommand extends Subcommand {
           Locations.name(to),
           ModelWriter.Content.of(bytes),
           Neighbours.of(storage, from),
-          result.isEdited());
+          result.isEdited() ? result : null);
       return;
     }
     writer.write(Locations.name(to), ModelWriter.Content.of(bytes));

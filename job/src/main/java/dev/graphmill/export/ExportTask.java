@@ -2,6 +2,7 @@ package dev.graphmill.export;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelReader;
 import dev.graphmill.format.ModelSource;
 import dev.graphmill.protect.Endpoints;
@@ -72,7 +73,7 @@ record ExportTask(
     }
     Neighbours neighbours = originals.check(file, item.sha256());
     List<ByteBuffer> encoded =
-        encoding == null ? parts : List.of(convert(encoding, file.path(), parts));
+        encoding == null ? parts : List.of(encoding.encode(read(file, parts), Endpoints.NONE));
     ModelWriter.Content content =
         out -> {
           for (ByteBuffer bytes : encoded) {
@@ -82,16 +83,13 @@ record ExportTask(
     if (neighbours == null || encoding == Encoding.MLIR) {
       writer.write(item.target(), content);
     } else {
+      boolean changed = !Originals.sha256(content).equals(item.sha256());
       writer.writeSavedModel(
-          item.target(), content, neighbours, !Originals.sha256(content).equals(item.sha256()));
+          item.target(), content, neighbours, changed ? read(file, parts) : null);
     }
   }
 
-  private static ByteBuffer convert(Encoding encoding, String path, List<ByteBuffer> parts)
-      throws IOException {
-    ByteBuffer whole = ByteBuffer.allocate(parts.stream().mapToInt(ByteBuffer::remaining).sum());
-    parts.forEach(whole::put);
-    return encoding.encode(
-        new ModelReader().readGraphs(ModelSource.of(path, whole.array())), Endpoints.NONE);
+  private static ModelFile read(FileRow file, List<ByteBuffer> parts) throws IOException {
+    return new ModelReader().readGraphs(ModelSource.of(file.path(), parts));
   }
 }

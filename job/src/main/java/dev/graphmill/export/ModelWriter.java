@@ -1,5 +1,7 @@
 package dev.graphmill.export;
 
+import dev.graphmill.format.ModelFile;
+import dev.graphmill.freeze.CheckpointUse;
 import dev.graphmill.storage.Locations;
 import dev.graphmill.storage.Neighbours;
 import dev.graphmill.storage.Storage;
@@ -11,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes models under one folder and nowhere else. Each file appears whole or not at all, and takes
@@ -23,6 +26,9 @@ public final class ModelWriter {
 
   /** It holds hashes of the graph, so it is true only of an unchanged model. */
   private static final String FINGERPRINT = "fingerprint.pb";
+
+  /** How the names of the checkpoint's index and shards start. */
+  private static final String CHECKPOINT = "variables/variables.";
 
   private static final int LARGEST_WRITE = 1 << 20;
 
@@ -81,13 +87,23 @@ public final class ModelWriter {
     }
   }
 
-  /** Writes a SavedModel's graph file last, after copying what it needs beside it. */
-  public void writeSavedModel(String relative, Content graph, Neighbours original, boolean changed)
+  /**
+   * Writes a SavedModel's graph file last, after copying what it needs beside it.
+   *
+   * @param changed the model that the graph file holds; null if it is the original, byte for byte
+   */
+  public void writeSavedModel(
+      String relative, Content graph, Neighbours original, @Nullable ModelFile changed)
       throws IOException {
     String prefix = relative.substring(0, relative.lastIndexOf('/') + 1);
-    List<String> files = new ArrayList<>(changed ? List.of() : original.filesUnder(FINGERPRINT));
+    List<String> files = new ArrayList<>();
     for (String name : SIDE_FILES) {
       files.addAll(original.filesUnder(name));
+    }
+    if (changed == null) {
+      files.addAll(original.filesUnder(FINGERPRINT));
+    } else if (!CheckpointUse.isPossible(changed)) {
+      files.removeIf(file -> file.startsWith(CHECKPOINT));
     }
     store.delete(target(prefix + FINGERPRINT));
     for (String file : files) {

@@ -46,6 +46,19 @@ class ExportCommandTest extends CommandTest {
   }
 
   @Test
+  void frozenModelGoesWithoutItsCheckpoint() throws IOException {
+    put("served/variables/notes.txt", "not a part of the checkpoint");
+    job("optimize", "--passes", "freeze-variables,default");
+    ok("export", warehouse, "--to", out);
+    assertThat(tree(out.resolve("served")))
+        .containsExactly("saved_model.pb", "variables/notes.txt");
+
+    Path unpruned = scratch.resolve("unpruned");
+    ok("rewrite", models.resolve("served"), "-o", unpruned, "--passes", "freeze-variables");
+    assertThat(tree(unpruned)).containsExactly("saved_model.pb", "variables/notes.txt");
+  }
+
+  @Test
   void whereAndFormat() throws IOException {
     ok(
         "export",

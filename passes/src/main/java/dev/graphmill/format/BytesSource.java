@@ -1,26 +1,13 @@
 package dev.graphmill.format;
 
-import java.io.ByteArrayInputStream;
+import com.google.protobuf.ByteString;
 import java.io.InputStream;
 
 /** A file that is already in memory. */
-final class BytesSource implements ModelSource {
-  private final String name;
-  private final byte[] content;
-
-  BytesSource(String name, byte[] content) {
-    this.name = name;
-    this.content = content;
-  }
-
-  @Override
-  public String path() {
-    return name;
-  }
-
+record BytesSource(String path, ByteString content) implements ModelSource {
   @Override
   public long size() {
-    return content.length;
+    return content.size();
   }
 
   @Override
@@ -30,7 +17,7 @@ final class BytesSource implements ModelSource {
 
   @Override
   public InputStream open() {
-    return new ByteArrayInputStream(content);
+    return content.newInput();
   }
 
   @Override

@@ -1,8 +1,12 @@
 package dev.graphmill.format;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 
 /** One input file, wherever it is stored. */
 public interface ModelSource {
@@ -24,6 +28,12 @@ public interface ModelSource {
 
   /** Bytes with no folder. The name only helps to word errors. */
   static ModelSource of(String name, byte[] content) {
-    return new BytesSource(name, content);
+    return new BytesSource(name, UnsafeByteOperations.unsafeWrap(content));
+  }
+
+  /** The same for bytes in several parts, which are not copied. */
+  static ModelSource of(String name, List<ByteBuffer> parts) {
+    return new BytesSource(
+        name, ByteString.copyFrom(parts.stream().map(UnsafeByteOperations::unsafeWrap).toList()));
   }
 }
