@@ -44,7 +44,7 @@ final class DiffCommand extends Subcommand {
       paramLabel = "FORMAT",
       order = 0,
       description = "table (the default; 25 rows of each kind), csv or json.")
-  Format format = Format.TABLE;
+  RowFormat format = RowFormat.TABLE;
 
   @Option(names = "--exit-code", order = 1, description = "Exit with 1 if the models differ.")
   boolean exitCode;
@@ -53,14 +53,15 @@ final class DiffCommand extends Subcommand {
   public Integer call() throws IOException {
     List<GraphDiff.Change> changes = new ArrayList<>(compare());
     changes.sort(Comparator.comparingInt(change -> KINDS.indexOf(change.kind())));
-    if (changes.isEmpty() && format == Format.TABLE) {
+    if (changes.isEmpty() && format == RowFormat.TABLE) {
       out().println("The graphs and weights are the same.");
       return 0;
     }
     Map<String, Long> byKind = new LinkedHashMap<>();
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (GraphDiff.Change change : changes) {
-      if (byKind.merge(change.kind(), 1L, Long::sum) <= ROWS_OF_A_KIND || format != Format.TABLE) {
+      if (byKind.merge(change.kind(), 1L, Long::sum) <= ROWS_OF_A_KIND
+          || format != RowFormat.TABLE) {
         rows.add(
             Arrays.asList(
                 change.graphIndex(),

@@ -49,7 +49,7 @@ final class InspectCommand extends Subcommand {
       paramLabel = "FORMAT",
       order = 1,
       description = "For --table: table (the default), csv or json.")
-  Format format = Format.TABLE;
+  RowFormat format = RowFormat.TABLE;
 
   @Option(
       names = "--clusters",
@@ -63,7 +63,7 @@ final class InspectCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     jars.checked();
-    if (clusters && (tableName != null || format != Format.TABLE)) {
+    if (clusters && (tableName != null || format != RowFormat.TABLE)) {
       throw new UsageException("--clusters has its own format. For rows, use --table cluster_ops.");
     }
     Table named = tableName == null ? null : Tables.named(tableName);
@@ -75,7 +75,7 @@ final class InspectCommand extends Subcommand {
       throw new UsageException(
           table + " is no analysis of a file. A job writes it into a warehouse.");
     }
-    if (table == null && format != Format.TABLE) {
+    if (table == null && format != RowFormat.TABLE) {
       throw new UsageException("--format goes with --table, such as --table op_counts.");
     }
     Plan plan = graph.plan(table == null ? Tables.ALWAYS : List.of(table), null);
@@ -95,7 +95,7 @@ final class InspectCommand extends Subcommand {
   /** For the eye, the columns that are the same in every row of one file are left out. */
   private void print(SingleFile model, Table table) {
     List<String> columns = new ArrayList<>(table.columns().stream().map(Column::name).toList());
-    if (format == Format.TABLE) {
+    if (format == RowFormat.TABLE) {
       columns.removeAll(
           model.outcome().graphs() == 1 ? List.of("path", "graph_index") : List.of("path"));
     }

@@ -6,6 +6,8 @@ import dev.graphmill.job.Product;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Retries;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -52,7 +54,7 @@ public final class Main {
 
   public static void main(String[] arguments) {
     // Not System.out, which hides a failed write from checkError.
-    OutputStream stdout = new java.io.FileOutputStream(java.io.FileDescriptor.out);
+    OutputStream stdout = new FileOutputStream(FileDescriptor.out);
     PrintWriter out = new PrintWriter(stdout, false, UTF_8);
     int status = run(out, new PrintWriter(System.err, true, UTF_8), arguments);
     // A cluster manager takes any System.exit in its driver for a failure.

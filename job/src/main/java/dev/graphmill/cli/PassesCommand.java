@@ -4,17 +4,19 @@ import dev.graphmill.engine.Mill;
 import dev.graphmill.engine.Passes;
 import dev.graphmill.engine.Preset;
 import dev.graphmill.engine.Presets;
+import dev.graphmill.options.Option;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help;
+import picocli.CommandLine.Mixin;
 
 @Command(
     name = "passes",
     description = "List the presets, the passes and their options.",
     footer = "  graphmill passes")
 final class PassesCommand extends Subcommand {
-  @CommandLine.Mixin JarOptions jars = new JarOptions();
+  @Mixin JarOptions jars = new JarOptions();
 
   @Override
   public Integer call() {
@@ -37,7 +39,7 @@ final class PassesCommand extends Subcommand {
           info.mayChange().isEmpty() ? "" : "May change: " + info.mayChange());
     }
     out().println("\nOptions, for --set KEY=VALUE");
-    for (dev.graphmill.options.Option option : Mill.declaredOptions()) {
+    for (Option option : Mill.declaredOptions()) {
       String fallback =
           option.defaultValue().isEmpty() ? "" : "; the default is " + option.defaultValue();
       item(option.key(), option.doc(), "Takes " + option.expected() + fallback + ".");
@@ -46,11 +48,11 @@ final class PassesCommand extends Subcommand {
   }
 
   private void item(String name, String summary, String detail) {
-    CommandLine.Help.TextTable table =
-        CommandLine.Help.TextTable.forColumns(
-            CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF),
-            new CommandLine.Help.Column(30, 2, CommandLine.Help.Column.Overflow.SPAN),
-            new CommandLine.Help.Column(70, 0, CommandLine.Help.Column.Overflow.WRAP));
+    Help.TextTable table =
+        Help.TextTable.forColumns(
+            Help.defaultColorScheme(Help.Ansi.OFF),
+            new Help.Column(30, 2, Help.Column.Overflow.SPAN),
+            new Help.Column(70, 0, Help.Column.Overflow.WRAP));
     table.indentWrappedLines = 0;
     table.addRowValues(name, (summary + " " + detail).strip());
     out().print(table);

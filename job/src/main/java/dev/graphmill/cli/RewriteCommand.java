@@ -2,6 +2,7 @@ package dev.graphmill.cli;
 
 import dev.graphmill.export.Encoding;
 import dev.graphmill.export.ModelWriter;
+import dev.graphmill.format.Format;
 import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.OutputForm;
 import dev.graphmill.schemas.ErrorCode;
@@ -102,7 +103,7 @@ final class RewriteCommand extends Subcommand {
     String from = source.toAbsolutePath().normalize().toString();
     String to = target.toAbsolutePath().normalize().toString();
     Encoding encoding = Encoding.ofName(to);
-    boolean savedModel = result.format() == dev.graphmill.format.Format.SAVED_MODEL;
+    boolean savedModel = result.format() == Format.SAVED_MODEL;
     if (savedModel && (encoding == null || Files.isDirectory(target))) {
       encoding = result.isText() ? Encoding.PBTXT : Encoding.PB;
       to = Locations.child(to, "saved_model" + encoding.extension());

@@ -29,7 +29,7 @@ record RewriteReport(SingleFile model, PrintWriter out) {
     }
     rows.add(change("All nodes", total("nodes_before"), total("nodes_after")));
     rows.add(change("Bytes", total("bytes_before"), total("bytes_after")));
-    Format.TABLE.print(List.of("op", "before", "after", "change"), rows.iterator(), out);
+    RowFormat.TABLE.print(List.of("op", "before", "after", "change"), rows.iterator(), out);
     printRows(
         RewriteTables.PASS_STATS,
         List.of("pass", "changes", "declined_reasons"),
@@ -57,7 +57,7 @@ record RewriteReport(SingleFile model, PrintWriter out) {
             .toList();
     if (!rows.isEmpty()) {
       out.println();
-      Format.TABLE.print(columns, rows.iterator(), out);
+      RowFormat.TABLE.print(columns, rows.iterator(), out);
     }
   }
 }

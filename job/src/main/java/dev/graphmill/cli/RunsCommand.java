@@ -44,7 +44,7 @@ final class RunsCommand extends Subcommand {
       paramLabel = "FORMAT",
       order = 4,
       description = "table (the default), csv or json.")
-  Format format = Format.TABLE;
+  RowFormat format = RowFormat.TABLE;
 
   @Mixin SparkOptions spark;
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.job.Cluster;
 import dev.graphmill.query.NamedQuery;
-import dev.graphmill.query.Rows;
+import dev.graphmill.query.PlainRows;
 import dev.graphmill.query.Views;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.warehouse.Warehouse;
@@ -60,7 +60,7 @@ final class SqlCommand extends Subcommand {
       paramLabel = "FORMAT",
       order = 4,
       description = "table (the default; the first 1,000 rows), csv or json.")
-  Format format = Format.TABLE;
+  RowFormat format = RowFormat.TABLE;
 
   @Mixin SparkOptions spark;
 
@@ -89,12 +89,12 @@ final class SqlCommand extends Subcommand {
 
   private void print(Dataset<Row> result) {
     List<String> header = List.of(result.columns());
-    if (format != Format.TABLE) {
-      format.print(header, Rows.plain(result.toLocalIterator()), out());
+    if (format != RowFormat.TABLE) {
+      format.print(header, PlainRows.plain(result.toLocalIterator()), out());
       return;
     }
     List<Row> rows = result.takeAsList(TABLE_ROWS + 1);
-    format.print(header, Rows.plain(rows.stream().limit(TABLE_ROWS).iterator()), out());
+    format.print(header, PlainRows.plain(rows.stream().limit(TABLE_ROWS).iterator()), out());
     if (rows.size() > TABLE_ROWS) {
       warn("only the first 1,000 rows are shown. --format csv prints them all.");
     }

@@ -58,7 +58,7 @@ public final class ModelWriter {
   }
 
   /** Where a relative path leads. */
-  public String target(String relative) throws IOException {
+  String target(String relative) throws IOException {
     String confined = Locations.confined(relative);
     if (confined != null) {
       String target = Locations.child(folder, confined);

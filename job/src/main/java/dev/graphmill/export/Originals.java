@@ -8,12 +8,12 @@ import dev.graphmill.storage.Neighbours;
 import dev.graphmill.storage.Storage;
 import dev.graphmill.storage.Store;
 import dev.graphmill.warehouse.FileRow;
+import dev.graphmill.wire.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
@@ -73,12 +73,8 @@ final class Originals {
   }
 
   static String sha256(ModelWriter.Content content) throws IOException {
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      content.writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
-      return HexFormat.of().formatHex(digest.digest());
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JDK has SHA-256", e);
-    }
+    MessageDigest digest = Bytes.sha256();
+    content.writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
+    return HexFormat.of().formatHex(digest.digest());
   }
 }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.mustachejava.DefaultMustacheFactory;
 import com.google.gson.Gson;
+import dev.graphmill.query.PlainRows;
 import dev.graphmill.query.Resources;
-import dev.graphmill.query.Rows;
 import dev.graphmill.query.Views;
 import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ClusterTables;
@@ -104,7 +104,7 @@ public final class Report {
     List<Map<String, @Nullable Object>> models = new ArrayList<>();
     long bytes = 0;
     for (Row row : views.sql(query.toString(), Map.of()).collectAsList()) {
-      Map<String, @Nullable Object> model = Rows.byName(row);
+      Map<String, @Nullable Object> model = PlainRows.byName(row);
       bytes += JSON.toJson(model).getBytes(UTF_8).length;
       if (bytes > MODEL_BYTES) {
         break;
@@ -116,7 +116,7 @@ public final class Report {
 
   private List<Map<String, @Nullable Object>> rows(String query) throws IOException {
     return views.sql(resource(query + ".sql"), Map.of()).collectAsList().stream()
-        .map(Rows::byName)
+        .map(PlainRows::byName)
         .toList();
   }
 

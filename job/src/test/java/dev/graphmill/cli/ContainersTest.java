@@ -17,6 +17,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
@@ -88,10 +89,7 @@ class ContainersTest extends CommandTest {
     TarArchiveEntry huge = new TarArchiveEntry("huge.bin");
     huge.setSize(1L << 40);
     byte[] header = new byte[512];
-    huge.writeEntryHeader(
-        header,
-        org.apache.commons.compress.archivers.zip.ZipEncodingHelper.getZipEncoding(UTF_8),
-        true);
+    huge.writeEntryHeader(header, ZipEncodingHelper.getZipEncoding(UTF_8), true);
     put("bomb.tar", header);
     job("scan");
     assertThat(rows("graphs", "path")).containsExactly("escape.tgz!/fine.pb");

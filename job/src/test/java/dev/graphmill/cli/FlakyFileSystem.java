@@ -1,5 +1,6 @@
 package dev.graphmill.cli;
 
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -80,7 +81,7 @@ public class FlakyFileSystem extends RawLocalFileSystem {
       throws IOException {
     OutputStream file = super.create(path, overwrite, bufferSize, replication, blockSize, progress);
     return new FSDataOutputStream(
-        new java.io.FilterOutputStream(file) {
+        new FilterOutputStream(file) {
           @Override
           public void close() throws IOException {
             super.close();

@@ -28,7 +28,7 @@ public final class Audit {
     this.rows = rows;
   }
 
-  public Subject subject() {
+  Subject subject() {
     return subject;
   }
 

@@ -30,7 +30,7 @@ import org.tensorflow.proto.NameAttrList;
  * A hash of what a graph computes with: its ops, attributes and edges. Names, node order, devices,
  * annotations and weights do not count; small integer constants, such as axes and shapes, do.
  */
-public final class StructureHash {
+final class StructureHash {
   private static final Set<String> NAMING_ATTRS =
       Set.of(
           "shared_name",
@@ -50,7 +50,7 @@ public final class StructureHash {
   private StructureHash() {}
 
   /** 32 hexadecimal digits; null for a graph with a cycle that is no loop. */
-  public static @Nullable String of(Graph graph) {
+  static @Nullable String of(Graph graph) {
     StructureHash hasher = new StructureHash();
     LongStream.Builder parts = LongStream.builder();
     try {

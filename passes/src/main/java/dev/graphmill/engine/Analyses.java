@@ -6,8 +6,8 @@ import dev.graphmill.analysis.NodesAndEdges;
 import dev.graphmill.analysis.OpCounts;
 import dev.graphmill.analysis.Signatures;
 import dev.graphmill.audit.Findings;
-import dev.graphmill.drift.Structures;
-import dev.graphmill.drift.Weights;
+import dev.graphmill.drift.StructureAnalysis;
+import dev.graphmill.drift.WeightAnalysis;
 import dev.graphmill.flow.DeadnessAnalysis;
 import dev.graphmill.flow.FrameAnalysis;
 import dev.graphmill.flow.RefRelatedAnalysis;
@@ -26,8 +26,8 @@ final class Analyses {
           new Signatures(),
           new NodesAndEdges(),
           new Findings(),
-          new Structures(),
-          new Weights(),
+          new StructureAnalysis(),
+          new WeightAnalysis(),
           new FrameAnalysis(),
           new ClusterAnalysis(),
           new DeadnessAnalysis(),
@@ -38,7 +38,7 @@ final class Analyses {
 
   private Analyses() {}
 
-  public static List<Analysis> all() {
+  static List<Analysis> all() {
     return ALL;
   }
 }

@@ -62,20 +62,20 @@ public final class Frames {
     return frameByNode[node];
   }
 
-  public String name(int frame) {
+  String name(int frame) {
     return names.get(frame);
   }
 
-  public int parent(int frame) {
+  int parent(int frame) {
     return parents.get(frame);
   }
 
-  public int depth(int frame) {
+  int depth(int frame) {
     return depths.get(frame);
   }
 
   /** How many of the node's data inputs close a loop. */
-  public int backEdgeCount(int node) {
+  int backEdgeCount(int node) {
     int count = 0;
     for (int slot = 0; body.is(node, Ops.MERGE) && slot < body.dataInputCount(node); slot++) {
       count += body.isBackEdge(body.inputNode(node, slot), node) ? 1 : 0;

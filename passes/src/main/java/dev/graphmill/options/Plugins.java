@@ -2,6 +2,7 @@ package dev.graphmill.options;
 
 import dev.graphmill.schemas.UsageException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -15,10 +16,7 @@ public final class Plugins {
   /** The built-in items, then the provided ones. No two may have one name. */
   @SafeVarargs
   public static <T> List<T> after(Class<T> service, Function<T, String> nameOf, T... builtIn) {
-    List<T> all = new ArrayList<>();
-    for (T item : builtIn) {
-      all.add(item);
-    }
+    List<T> all = new ArrayList<>(Arrays.asList(builtIn));
     ServiceLoader.load(service).forEach(all::add);
     Set<String> names = new HashSet<>();
     for (T item : all) {

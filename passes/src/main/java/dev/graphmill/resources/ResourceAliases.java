@@ -67,7 +67,7 @@ public final class ResourceAliases {
   }
 
   /** With each argument replaced by all that the graph's calls pass for it. */
-  public @Nullable Set<Site> origins(Body body, Output handle) {
+  @Nullable Set<Site> origins(Body body, Output handle) {
     return bound(localOrigins(body, handle));
   }
 

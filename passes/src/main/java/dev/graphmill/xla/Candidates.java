@@ -20,7 +20,7 @@ final class Candidates {
   private static final String COMPILE = "_XlaCompile";
   private static final String MUST_COMPILE = "_XlaMustCompile";
   private static final OpSet BOUNDARY = OpSet.of("_Arg", "_Retval", "Placeholder", "PlaceholderV2");
-  private static final OpSet ANY_IDENTITY = OpSet.of("Identity", "RefIdentity");
+
   private static final OpSet LOOP_COND = OpSet.of("LoopCond");
 
   private final Body body;
@@ -95,7 +95,7 @@ final class Candidates {
 
   /** Clustering such a node would hold back the whole next iteration until the cluster ends. */
   private boolean anchorsLoopConstant(int node) {
-    if (!body.is(node, ANY_IDENTITY) || body.dataInputCount(node) == 0) {
+    if (!body.is(node, XlaStep.IDENTITY_OR_REF) || body.dataInputCount(node) == 0) {
       return false;
     }
     Output input = body.input(node, 0);

@@ -25,7 +25,7 @@ import org.tensorflow.proto.OpDef;
 final class Compilability {
   private static final int MAX_CALL_DEPTH = 50;
   private static final OpSet SYMBOLIC_GRADIENT = OpSet.of("SymbolicGradient");
-  private static final OpSet ANY_IDENTITY = OpSet.of("Identity", "RefIdentity");
+
   private static final OpSet VARIABLE = OpSet.of("Variable", "VariableV2", "VarHandleOp");
   private static final Map<String, String> EXCLUDED =
       FactTable.rows(Compilability.class, "xla-excluded-ops.tsv").stream()
@@ -63,7 +63,7 @@ final class Compilability {
     if (body.is(node, Ops.CONST) && attrs.type("dtype") == DataType.DT_STRING) {
       return Reason.UNSUPPORTED_TYPE.because("string");
     }
-    if (body.is(node, ANY_IDENTITY) && readsRef(body, node)) {
+    if (body.is(node, XlaStep.IDENTITY_OR_REF) && readsRef(body, node)) {
       return Reason.REF_INPUT.blocker();
     }
     if (attrs.has("_scoped_allocator") || attrs.has("_forward_from")) {

@@ -23,7 +23,7 @@ public final class MarkForCompilation extends XlaStep {
           .tolerance(1e-4)
           .options(XlaOptions.ALL.toArray(Option[]::new));
   private static final OpSet TPU_EXECUTE = OpSet.of("TPUExecute", "TPUExecuteAndUpdateVariables");
-  private static final OpSet WEIGHTLESS = OpSet.of("Identity", "RefIdentity").and(ANY_CONST);
+  private static final OpSet WEIGHTLESS = IDENTITY_OR_REF.and(ANY_CONST);
   private static final OpSet ALWAYS_WORTH_IT = Ops.IF.and(Ops.WHILE);
   private static final OpSet FILL = OpSet.of("Fill");
   private static final AttrValue TRUE = AttrValues.of(true);

@@ -11,6 +11,7 @@ import java.util.function.IntPredicate;
 /** One step of auto-clustering. As a pass it works on the top level, as TensorFlow's own does. */
 abstract class XlaStep implements Pass {
   static final OpSet ANY_CONST = OpSet.of("Const", "HostConst");
+  static final OpSet IDENTITY_OR_REF = OpSet.of("Identity", "RefIdentity");
   static final OpSet SHAPE_OPS = OpSet.of("Shape", "Rank", "Size");
 
   /**

@@ -2,6 +2,7 @@ package dev.graphmill.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
@@ -37,8 +38,7 @@ class ModelReaderTest {
   }
 
   private static GraphException refusal(String name, byte[] content) {
-    return org.junit.jupiter.api.Assertions.assertThrows(
-        GraphException.class, () -> read(name, content));
+    return assertThrows(GraphException.class, () -> read(name, content));
   }
 
   @Test

@@ -14,10 +14,6 @@ public record Column(String name, ColumnType type, boolean nullable, String doc)
     return new Column(name, ColumnType.LONG, false, doc);
   }
 
-  static Column real(String name, String doc) {
-    return new Column(name, ColumnType.DOUBLE, false, doc);
-  }
-
   static Column flag(String name, String doc) {
     return new Column(name, ColumnType.BOOLEAN, false, doc);
   }

@@ -89,7 +89,7 @@ public enum ErrorCode {
   }
 
   /** The text of an {@code errors} row: the cause, then the remedy. */
-  public String message(String detail) {
+  String message(String detail) {
     return detail + (detail.endsWith(".") ? " " : ". ") + remedy;
   }
 }

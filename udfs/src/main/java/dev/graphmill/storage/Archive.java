@@ -51,12 +51,12 @@ public final class Archive {
   }
 
   /** A cursor that refuses an archive as soon as it passes a limit. */
-  private final class Pass implements Closeable {
+  private final class LimitedCursor implements Closeable {
     private final ArchiveCursor cursor;
     private long expanded;
-    private int entries;
+    private int count;
 
-    Pass() throws IOException {
+    LimitedCursor() throws IOException {
       Store store = storage.at(file.location());
       String name = file.name().toLowerCase(Locale.ROOT);
       cursor =
@@ -68,7 +68,7 @@ public final class Archive {
     ArchiveCursor.@Nullable Header next() throws IOException {
       ArchiveCursor.Header header = cursor.next();
       if (header != null
-          && (header.size() > MAX_EXPANDED_BYTES - expanded || ++entries > MAX_ENTRIES)) {
+          && (header.size() > MAX_EXPANDED_BYTES - expanded || ++count > MAX_ENTRIES)) {
         throw new GraphException(
             ErrorCode.LIMIT_EXCEEDED,
             "The archive expands past the limit of 16 GiB or a million entries, at "
@@ -93,14 +93,16 @@ public final class Archive {
   }
 
   Members members(Selection selection) throws IOException {
-    Pass pass = new Pass();
+    LimitedCursor entries = new LimitedCursor();
     String folder = EXTENSION.matcher(selection.relative(file.location())).replaceFirst("");
     boolean allIncluded = selection.includes(file.location(), selection.relative(file.location()));
     Set<String> seen = new HashSet<>();
     return new Members() {
       @Override
       public @Nullable Member next() throws IOException {
-        for (ArchiveCursor.Header header = pass.next(); header != null; header = pass.next()) {
+        for (ArchiveCursor.Header header = entries.next();
+            header != null;
+            header = entries.next()) {
           String name = Locations.confined(header.name());
           if (name == null || !seen.add(name)) {
             String why = name == null ? " leads out of the archive" : " is in the archive twice";
@@ -116,7 +118,7 @@ public final class Archive {
             String skipped = skippedKind(header, name);
             return skipped != null
                 ? new Member(path, relative, null, skipped, null)
-                : Member.of(new Source(name, header, pass.content(header)), relative);
+                : Member.of(new Source(name, header, entries.content(header)), relative);
           }
         }
         return null;
@@ -124,7 +126,7 @@ public final class Archive {
 
       @Override
       public void close() throws IOException {
-        pass.close();
+        entries.close();
       }
     };
   }
@@ -147,8 +149,10 @@ public final class Archive {
   Map<String, Long> sizes() throws IOException {
     if (sizes == null) {
       Map<String, Long> found = new TreeMap<>();
-      try (Pass pass = new Pass()) {
-        for (ArchiveCursor.Header header = pass.next(); header != null; header = pass.next()) {
+      try (LimitedCursor entries = new LimitedCursor()) {
+        for (ArchiveCursor.Header header = entries.next();
+            header != null;
+            header = entries.next()) {
           String name = Locations.confined(header.name());
           if (name != null && header.plain()) {
             found.putIfAbsent(name, header.size());
@@ -162,21 +166,21 @@ public final class Archive {
 
   /** One entry, by a pass of its own. */
   InputStream open(String name) throws IOException {
-    Pass pass = new Pass();
+    LimitedCursor entries = new LimitedCursor();
     try {
-      for (ArchiveCursor.Header header = pass.next(); header != null; header = pass.next()) {
+      for (ArchiveCursor.Header header = entries.next(); header != null; header = entries.next()) {
         if (header.plain() && name.equals(Locations.confined(header.name()))) {
-          return new FilterInputStream(pass.content(header)) {
+          return new FilterInputStream(entries.content(header)) {
             @Override
             public void close() throws IOException {
-              pass.close();
+              entries.close();
             }
           };
         }
       }
       throw new NoSuchFileException(inside(name));
     } catch (IOException | RuntimeException e) {
-      pass.close();
+      entries.close();
       throw e;
     }
   }

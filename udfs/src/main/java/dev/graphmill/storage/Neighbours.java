@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import org.apache.commons.io.IOUtils;
 
 /** A model's folder, in a store or an archive, with what it takes to copy files out of it. */
 public interface Neighbours extends ModelFolder {
@@ -23,9 +24,7 @@ public interface Neighbours extends ModelFolder {
     }
     try (InputStream in = open(requireNonNull(Locations.confined(relative)))) {
       in.skipNBytes(offset);
-      byte[] bytes = new byte[length];
-      new java.io.DataInputStream(in).readFully(bytes);
-      return bytes;
+      return IOUtils.readFully(in, length);
     }
   }
 

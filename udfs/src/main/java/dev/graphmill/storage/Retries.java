@@ -9,6 +9,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
+import org.apache.hadoop.security.AccessControlException;
 
 /** Tells a passing fault of the storage from a fault of one file. */
 public final class Retries {
@@ -40,7 +41,7 @@ public final class Retries {
    * The fault as that of the one file or folder. If the store no longer answers at all, it is
    * thrown instead, so that the task fails and no healthy model is blamed.
    */
-  public static GraphException blame(Storage storage, String location, IOException fault)
+  static GraphException blame(Storage storage, String location, IOException fault)
       throws IOException {
     if (Thread.currentThread().isInterrupted()) {
       throw fault;
@@ -70,7 +71,7 @@ public final class Retries {
     return fault instanceof FileNotFoundException
         || fault instanceof NoSuchFileException
         || fault instanceof AccessDeniedException
-        || fault instanceof org.apache.hadoop.security.AccessControlException;
+        || fault instanceof AccessControlException;
   }
 
   private static void pause(long millis) throws InterruptedIOException {

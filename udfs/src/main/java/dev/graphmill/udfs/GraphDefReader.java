@@ -25,11 +25,12 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A task's side of a read. It holds the rows of one model at a time. */
 final class GraphDefReader implements PartitionReader<InternalRow> {
-  private static final org.slf4j.Logger LOG =
-      org.slf4j.LoggerFactory.getLogger(GraphDefSource.class);
+  private static final Logger LOG = LoggerFactory.getLogger(GraphDefSource.class);
 
   private final Opener opener;
   private final Iterator<ListedFile> files;

@@ -45,7 +45,7 @@ public final class GraphmillCatalog implements FunctionCatalog {
   }
 
   private static Stream<SqlFunction> all() {
-    return Stream.of(GraphFunction.values())
+    return Stream.of(ModelFunction.values())
         .flatMap(
             function ->
                 Stream.of(new SqlFunction(function, false), new SqlFunction(function, true)));

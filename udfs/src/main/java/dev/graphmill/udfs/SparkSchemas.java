@@ -5,6 +5,7 @@ import dev.graphmill.schemas.ColumnType;
 import dev.graphmill.schemas.Table;
 import java.nio.ByteBuffer;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
@@ -43,7 +44,7 @@ public final class SparkSchemas {
       values[index] =
           value == null ? null : toSpark(table.columns().get(columns[index]).type(), value);
     }
-    return new org.apache.spark.sql.catalyst.expressions.GenericInternalRow(values);
+    return new GenericInternalRow(values);
   }
 
   private static Object toSpark(ColumnType type, Object value) {

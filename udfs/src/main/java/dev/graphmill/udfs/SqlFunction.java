@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lenient whether this is the {@code try_} twin, which also gives NULL for bad bytes
  */
-record SqlFunction(GraphFunction function, boolean lenient)
+record SqlFunction(ModelFunction function, boolean lenient)
     implements UnboundFunction, ScalarFunction<Object> {
   @Override
   public String name() {

@@ -58,7 +58,7 @@ class SparkSessionTest {
 
   @Test
   void nullGivesNullAndBadBytesAnErrorOrNullFromTheTwin() {
-    for (GraphFunction function : GraphFunction.values()) {
+    for (ModelFunction function : ModelFunction.values()) {
       String call = function + (function.takesPasses() ? "(%s, 'default')" : "(%s)");
       assertThat(value("graphmill." + call.formatted("NULL"))).isNull();
       assertThat(value("graphmill.try_" + call.formatted("X''"))).isNull();

@@ -8,11 +8,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
+import scala.collection.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Turns Spark's rows into plain Java lists and maps. */
-public final class Rows {
-  private Rows() {}
+public final class PlainRows {
+  private PlainRows() {}
 
   public static Iterator<List<@Nullable Object>> plain(Iterator<Row> rows) {
     return new Iterator<>() {
@@ -38,7 +39,7 @@ public final class Rows {
     return fields;
   }
 
-  private static List<@Nullable Object> plainList(scala.collection.Seq<?> values) {
+  private static List<@Nullable Object> plainList(Seq<?> values) {
     List<@Nullable Object> list = new ArrayList<>();
     CollectionConverters.asJava(values).forEach(value -> list.add(plainValue(value)));
     return list;
@@ -51,7 +52,7 @@ public final class Rows {
           .forEach((key, member) -> sorted.put(String.valueOf(key), plainValue(member)));
       return sorted;
     }
-    if (value instanceof scala.collection.Seq<?> values) {
+    if (value instanceof Seq<?> values) {
       return plainList(values);
     }
     return value instanceof Row row ? byName(row) : value;

@@ -37,7 +37,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** What each SQL function makes of a file's bytes. All go through the batch job's own mill. */
-enum GraphFunction {
+enum ModelFunction {
   OP_HISTOGRAM {
     @Override
     DataType resultType() {

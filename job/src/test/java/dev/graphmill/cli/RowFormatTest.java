@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class FormatTest {
-  private static String print(Format format, Object... row) {
+class RowFormatTest {
+  private static String print(RowFormat format, Object... row) {
     StringWriter out = new StringWriter();
     List<String> header = IntStream.range(0, row.length).mapToObj(index -> "c" + index).toList();
     format.print(header, List.of(Arrays.asList(row)).iterator(), new PrintWriter(out));
@@ -20,19 +20,19 @@ class FormatTest {
 
   @Test
   void csvIsSafeInASpreadsheet() {
-    assertThat(print(Format.CSV, "=1+1", " @x", -3, "a,\"b\"", "a;=b", null))
+    assertThat(print(RowFormat.CSV, "=1+1", " @x", -3, "a,\"b\"", "a;=b", null))
         .isEqualTo("c0,c1,c2,c3,c4,c5\n'=1+1,' @x,-3,\"a,\"\"b\"\"\",\"a;=b\",\n");
   }
 
   @Test
   void jsonKeepsTypes() {
-    assertThat(print(Format.JSON, "<a>", 1L, null, Map.of("k", List.of(true)), Double.NaN))
+    assertThat(print(RowFormat.JSON, "<a>", 1L, null, Map.of("k", List.of(true)), Double.NaN))
         .isEqualTo(
             "[\n{\"c0\":\"<a>\",\"c1\":1,\"c2\":null,\"c3\":{\"k\":[true]},\"c4\":\"NaN\"}\n]\n");
   }
 
   @Test
   void tableSendsNoControlCodeToTheTerminal() {
-    assertThat(print(Format.TABLE, "a\n\033[2J", 7)).endsWith("a\\n\\x1b[2J   7\n");
+    assertThat(print(RowFormat.TABLE, "a\n\033[2J", 7)).endsWith("a\\n\\x1b[2J   7\n");
   }
 }

@@ -2,10 +2,14 @@ package dev.graphmill.cli;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
+import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import java.io.PrintWriter;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +20,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The ways to print rows. Values are null, text, numbers, flags, times, bytes, lists and maps. */
-enum Format {
+enum RowFormat {
   /** Aligned columns. Every row is held until the widths are known. */
   TABLE {
     @Override
@@ -49,7 +53,7 @@ enum Format {
   CSV {
     @Override
     void print(List<String> header, Iterator<List<@Nullable Object>> rows, PrintWriter out) {
-      out.println(header.stream().map(Format::csvCell).collect(Collectors.joining(",")));
+      out.println(header.stream().map(RowFormat::csvCell).collect(Collectors.joining(",")));
       while (rows.hasNext()) {
         StringJoiner line = new StringJoiner(",");
         for (Object value : rows.next()) {
@@ -83,9 +87,9 @@ enum Format {
 
   private static String text(@Nullable Object value) {
     if (value instanceof byte[] bytes) {
-      return java.util.Base64.getEncoder().encodeToString(bytes);
+      return Base64.getEncoder().encodeToString(bytes);
     }
-    if (value instanceof java.math.BigDecimal decimal) {
+    if (value instanceof BigDecimal decimal) {
       return decimal.toPlainString();
     }
     return value instanceof Map || value instanceof List
@@ -119,13 +123,11 @@ enum Format {
       return array;
     }
     if (value instanceof Number number && Double.isFinite(number.doubleValue())) {
-      return new com.google.gson.JsonPrimitive(number);
+      return new JsonPrimitive(number);
     }
     if (value instanceof Boolean flag) {
-      return new com.google.gson.JsonPrimitive(flag);
+      return new JsonPrimitive(flag);
     }
-    return value == null
-        ? com.google.gson.JsonNull.INSTANCE
-        : new com.google.gson.JsonPrimitive(text(value));
+    return value == null ? JsonNull.INSTANCE : new JsonPrimitive(text(value));
   }
 }

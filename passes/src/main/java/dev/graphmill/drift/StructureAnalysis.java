@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
 import org.tensorflow.proto.DataType;
 
 /** The {@code structures} table. */
-public final class Structures implements Analysis {
+public final class StructureAnalysis implements Analysis {
   private static final int SMALL_CONSTANT_BYTES = 1024;
 
   @Override

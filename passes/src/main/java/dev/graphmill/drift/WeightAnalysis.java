@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import org.tensorflow.proto.DataType;
 
 /** The {@code weights} table. */
-public final class Weights implements Analysis {
+public final class WeightAnalysis implements Analysis {
   /** Where the checkpoint of an object graph keeps that graph, which is no weight. */
   private static final String OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
