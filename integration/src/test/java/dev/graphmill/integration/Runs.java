@@ -3,7 +3,6 @@ package dev.graphmill.integration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.cli.Main;
-import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
 import dev.graphmill.storage.Entry;
@@ -48,18 +47,20 @@ final class Runs {
 
   /** A table of the newest run, by column name. */
   static List<Map<String, Object>> rows(Warehouse warehouse, Table table) throws IOException {
-    List<String> names = table.columns().stream().map(Column::name).toList();
+    List<String> names = table.columnNames();
     List<Map<String, Object>> all = new ArrayList<>();
     for (Entry part : warehouse.parts(warehouse.run(null).runId(), table)) {
-      try (ParquetRows rows = new ParquetRows(warehouse.storage(), part.location(), names)) {
-        for (Object[] row = rows.next(); row != null; row = rows.next()) {
-          Map<String, Object> named = new LinkedHashMap<>();
-          for (Object value : row) {
-            named.put(names.get(named.size()), value);
-          }
-          all.add(named);
-        }
-      }
+      ParquetRows.forEach(
+          warehouse.storage(),
+          part.location(),
+          names,
+          row -> {
+            Map<String, Object> named = new LinkedHashMap<>();
+            for (Object value : row) {
+              named.put(names.get(named.size()), value);
+            }
+            all.add(named);
+          });
     }
     return all;
   }

@@ -1,10 +1,7 @@
 package dev.graphmill.cli;
 
 import dev.graphmill.engine.Plan;
-import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ClusterTables;
-import dev.graphmill.schemas.Column;
-import dev.graphmill.schemas.RunTables;
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
@@ -68,10 +65,7 @@ final class InspectCommand extends Subcommand {
     }
     Table named = tableName == null ? null : Tables.named(tableName);
     Table table = clusters ? ClusterTables.CLUSTER_OPS : named;
-    if (table != null
-        && (Tables.REWRITING.contains(table)
-            || table == RunTables.FILES
-            || table == AuditTables.OPS)) {
+    if (table != null && !Tables.isAnalysis(table)) {
       throw new UsageException(
           table + " is no analysis of a file. A job writes it into a warehouse.");
     }
@@ -94,7 +88,7 @@ final class InspectCommand extends Subcommand {
 
   /** For the eye, the columns that are the same in every row of one file are left out. */
   private void print(SingleFile model, Table table) {
-    List<String> columns = new ArrayList<>(table.columns().stream().map(Column::name).toList());
+    List<String> columns = new ArrayList<>(table.columnNames());
     if (format == RowFormat.TABLE) {
       columns.removeAll(
           model.outcome().graphs() == 1 ? List.of("path", "graph_index") : List.of("path"));

@@ -2,6 +2,7 @@ package dev.graphmill.cli;
 
 import dev.graphmill.query.Resources;
 import dev.graphmill.schemas.UsageException;
+import dev.graphmill.verify.TensorFlowCheck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Command;
 final class InstallTensorFlowCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, InterruptedException {
-    String folder = System.getProperty("graphmill.tensorflow.dir");
+    String folder = System.getProperty(TensorFlowCheck.TENSORFLOW_DIR);
     if (folder == null) {
       throw new UsageException(
           "Run this through the `graphmill` launcher, which picks the folder.");

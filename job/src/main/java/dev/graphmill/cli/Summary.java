@@ -4,6 +4,7 @@ import dev.graphmill.job.Tally;
 import dev.graphmill.schemas.AuditTables;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.verify.Verdict;
 import dev.graphmill.warehouse.RunManifest;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -82,7 +83,7 @@ final class Summary {
     line("Nodes", saving("nodes", Text::number));
     line("Bytes", saving("bytes", Text::bytes));
     Map<String, Long> verified = tally.get(Tally.Group.VERIFIED);
-    if (!verified.keySet().equals(Set.of("not-run"))) {
+    if (!verified.keySet().equals(Set.of(Verdict.Outcome.NOT_RUN.label()))) {
       line("Verified", Text.totals(verified, verified.size()));
     }
   }

@@ -163,11 +163,7 @@ public final class ExportJob {
   private void read(Table table, List<String> columns, Consumer<@Nullable Object[]> each)
       throws IOException {
     for (Entry part : warehouse.parts(run.runId(), table)) {
-      try (ParquetRows rows = new ParquetRows(warehouse.storage(), part.location(), columns)) {
-        for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
-          each.accept(row);
-        }
-      }
+      ParquetRows.forEach(warehouse.storage(), part.location(), columns, each);
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.graphmill.job;
 
-import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
@@ -11,7 +10,6 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** A task of an incremental run: copies the rows of unchanged files from an earlier run. */
 record CarryWork(List<Part> parts) implements Work {
@@ -45,15 +43,15 @@ record CarryWork(List<Part> parts) implements Work {
     for (Part part : parts) {
       for (Map.Entry<String, String> file : part.fileByTable().entrySet()) {
         Table table = Tables.named(file.getKey());
-        List<String> columns = table.columns().stream().map(Column::name).toList();
-        try (ParquetRows rows =
-            new ParquetRows(run.warehouse().storage(), file.getValue(), columns)) {
-          for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
-            if (!part.dropped().contains(row[0])) {
-              sink.add(table, row);
-            }
-          }
-        }
+        ParquetRows.forEach(
+            run.warehouse().storage(),
+            file.getValue(),
+            table.columnNames(),
+            row -> {
+              if (!part.dropped().contains(row[0])) {
+                sink.add(table, row);
+              }
+            });
       }
       tally.noteReused(part.files());
       Progress.noteLocal(part.files(), part.cost());

@@ -4,7 +4,6 @@ import dev.graphmill.storage.Lister;
 import dev.graphmill.storage.Listing;
 import dev.graphmill.storage.Locations;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Lists the inputs: on the driver while a level of the tree is narrow, and in tasks when wide. */
@@ -17,23 +16,17 @@ final class TreeWalk {
   private TreeWalk() {}
 
   static Listing list(Cluster cluster, Lister lister, List<String> starts) throws IOException {
-    Listing all = new Listing();
-    for (List<String> level = starts; !level.isEmpty(); ) {
-      boolean wide = level.size() > (Locations.isLocal(level.get(0)) ? WIDE_LOCAL : WIDE_REMOTE);
-      if (wide) {
-        cluster
-            .spark()
-            .parallelize(level, Math.min(level.size(), cluster.cores() * 4))
-            .glom()
-            .map(lister::visit)
-            .collect()
-            .forEach(all::addAll);
-      } else {
-        all.addAll(lister.visit(level));
-      }
-      level = new ArrayList<>(all.unvisited());
-      all.unvisited().clear();
-    }
-    return all;
+    return Lister.walk(
+        starts,
+        level -> isWide(level) ? inTasks(cluster, lister, level) : List.of(lister.visit(level)));
+  }
+
+  private static boolean isWide(List<String> level) {
+    return level.size() > (Locations.isLocal(level.get(0)) ? WIDE_LOCAL : WIDE_REMOTE);
+  }
+
+  private static List<Listing> inTasks(Cluster cluster, Lister lister, List<String> level) {
+    int tasks = Math.min(level.size(), cluster.cores() * 4);
+    return cluster.spark().parallelize(level, tasks).glom().map(lister::visit).collect();
   }
 }

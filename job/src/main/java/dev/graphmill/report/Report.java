@@ -77,11 +77,7 @@ public final class Report {
     page.put("style", resource("report.css"));
     page.put("script", resource("report.js"));
     page.put("chartLibrary", resource(CHART_LIBRARY));
-    StringWriter html = new StringWriter();
-    new DefaultMustacheFactory()
-        .compile(new StringReader(resource("report.html")), "report")
-        .execute(html, page);
-    return html.toString();
+    return render("report.html", page);
   }
 
   /** The models that matter most, each with its details, for as many as fit. */
@@ -97,13 +93,10 @@ public final class Report {
             clustered,
             "limit",
             MOST_MODELS);
-    StringWriter query = new StringWriter();
-    new DefaultMustacheFactory()
-        .compile(new StringReader(resource("models.sql")), "models")
-        .execute(query, parts);
+
     List<Map<String, @Nullable Object>> models = new ArrayList<>();
     long bytes = 0;
-    for (Row row : views.sql(query.toString(), Map.of()).collectAsList()) {
+    for (Row row : views.sql(render("models.sql", parts), Map.of()).collectAsList()) {
       Map<String, @Nullable Object> model = PlainRows.byName(row);
       bytes += JSON.toJson(model).getBytes(UTF_8).length;
       if (bytes > MODEL_BYTES) {
@@ -118,6 +111,14 @@ public final class Report {
     return views.sql(resource(query + ".sql"), Map.of()).collectAsList().stream()
         .map(PlainRows::byName)
         .toList();
+  }
+
+  private static String render(String template, Map<String, Object> values) {
+    StringWriter text = new StringWriter();
+    new DefaultMustacheFactory()
+        .compile(new StringReader(resource(template)), template)
+        .execute(text, values);
+    return text.toString();
   }
 
   private static String resource(String name) {

@@ -36,11 +36,7 @@ public record FileRow(
 
   /** Reads one part of the table. */
   public static void read(Storage storage, String part, Consumer<FileRow> each) throws IOException {
-    try (ParquetRows rows = new ParquetRows(storage, part, COLUMNS)) {
-      for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
-        each.accept(of(row));
-      }
-    }
+    ParquetRows.forEach(storage, part, COLUMNS, row -> each.accept(of(row)));
   }
 
   public static FileRow of(@Nullable Object[] row) {

@@ -118,16 +118,16 @@ abstract class CommandTest {
   List<String> rows(String table, String... columns) throws IOException {
     List<String> lines = new ArrayList<>();
     for (Entry part : opened().parts(newest().runId(), Tables.named(table))) {
-      try (ParquetRows rows =
-          new ParquetRows(new Storage(Map.of()), part.location(), List.of(columns))) {
-        for (Object[] row = rows.next(); row != null; row = rows.next()) {
-          lines.add(
-              Stream.of(row)
-                  .map(String::valueOf)
-                  .collect(Collectors.joining(" "))
-                  .replace(models + "/", ""));
-        }
-      }
+      ParquetRows.forEach(
+          new Storage(Map.of()),
+          part.location(),
+          List.of(columns),
+          row ->
+              lines.add(
+                  Stream.of(row)
+                      .map(String::valueOf)
+                      .collect(Collectors.joining(" "))
+                      .replace(models + "/", "")));
     }
     Collections.sort(lines);
     return lines;

@@ -7,11 +7,11 @@ import dev.graphmill.graph.Graph;
 import dev.graphmill.protect.Protection;
 import dev.graphmill.rewrite.PassStats;
 import dev.graphmill.schemas.RewriteTables;
+import dev.graphmill.verify.Verdict;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the passes made of one graph.
@@ -23,10 +23,8 @@ record Rewrite(
     Status status,
     Protection.Basis basis,
     List<PassStats> stats,
-    String verified,
-    @Nullable String verifyReason) {
-
-  static final String NOT_RUN = "not-run";
+    Verdict verdict) {
+  private static final Verdict NOT_ASKED = new Verdict(Verdict.Outcome.NOT_RUN, null);
 
   enum Status {
     OPTIMIZED,
@@ -39,7 +37,7 @@ record Rewrite(
   }
 
   Rewrite(ModelGraph result, Status status, Protection.Basis basis, List<PassStats> stats) {
-    this(result, status, basis, stats, NOT_RUN, null);
+    this(result, status, basis, stats, NOT_ASKED);
   }
 
   void write(Rows rows) {
@@ -52,8 +50,8 @@ record Rewrite(
         (long) graph.stored().length(),
         graph.serialize().size(),
         basis.label(),
-        verified,
-        verifyReason);
+        verdict.outcome().label(),
+        verdict.reason());
     OpCounts.write(graph, RewriteTables.OP_COUNTS_AFTER, rows);
     stats.forEach(pass -> write(pass, rows));
   }

@@ -78,13 +78,7 @@ final class Verification {
       result = result.original();
       status = Rewrite.Status.MISMATCH;
     }
-    return new Rewrite(
-        result,
-        status,
-        rewrite.basis(),
-        rewrite.stats(),
-        verdict.outcome().label(),
-        verdict.reason());
+    return new Rewrite(result, status, rewrite.basis(), rewrite.stats(), verdict);
   }
 
   private VerifyRequest request(Rewrite rewrite, Endpoints endpoints, @Nullable Path folder) {

@@ -4,6 +4,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.IntList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.function.IntPredicate;
 
 /** Closures over a body's edges, control edges and back edges included. */
 public final class Reachable {
@@ -21,11 +22,18 @@ public final class Reachable {
 
   private static BitSet closure(Body body, int[] seeds, boolean downstream) {
     BitSet reached = new BitSet();
+    extend(reached, body, downstream, node -> true, seeds);
+    return reached;
+  }
+
+  /** Adds the seeds and what they lead to, by way of nodes that are allowed and not yet reached. */
+  public static void extend(
+      BitSet reached, Body body, boolean downstream, IntPredicate allowed, int... seeds) {
     IntList pending = new IntList();
     Arrays.stream(seeds).forEach(pending::add);
     while (!pending.isEmpty()) {
       int node = pending.pop();
-      if (reached.get(node)) {
+      if (reached.get(node) || !allowed.test(node)) {
         continue;
       }
       reached.set(node);
@@ -39,6 +47,5 @@ public final class Reachable {
         }
       }
     }
-    return reached;
   }
 }

@@ -1,5 +1,6 @@
 package dev.graphmill.freeze;
 
+import dev.graphmill.flow.Functions;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Output;
@@ -48,11 +49,6 @@ final class Readers {
             || body.is(node, Ops.WHILE)
             || body.is(node, CONDITIONALS);
     return passes ? body.attrs(node).functionNames() : List.of();
-  }
-
-  /** How many of a node's inputs come before the arguments of its functions. */
-  static int firstArgument(Body body, int node) {
-    return body.is(node, CONDITIONALS) ? 1 : 0;
   }
 
   /** Whether one consumer of a variable, and all that it hands the variable on to, only read. */
@@ -139,7 +135,8 @@ final class Readers {
         GraphFunction function = body.graph().function(name);
         if (function == null
             || !onlyReads(
-                new Argument(function, slot - firstArgument(body, node), name.equals(step)))) {
+                new Argument(
+                    function, slot - Functions.firstArgumentSlot(body, node), name.equals(step)))) {
           return false;
         }
       }

@@ -2,6 +2,7 @@ package dev.graphmill.freeze;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.flow.Functions;
 import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
@@ -122,7 +123,8 @@ final class ValueSubstitution {
     String typesAttr = loop ? "T" : "Tin";
     List<DataType> types = attrs.types(typesAttr);
     Map<Integer, DataType> arguments = new TreeMap<>();
-    slots.forEach((slot, type) -> arguments.put(slot - Readers.firstArgument(body, node), type));
+    slots.forEach(
+        (slot, type) -> arguments.put(slot - Functions.firstArgumentSlot(body, node), type));
     if (!types.isEmpty()) {
       // A reference is read on its way into a call, so that argument is a value already.
       arguments.keySet().removeIf(slot -> slot < 0 || types.get(slot) != DataType.DT_RESOURCE);

@@ -12,7 +12,10 @@ import java.util.Set;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 
-/** Finds the top-level nodes that a session would run. */
+/**
+ * Finds the top-level nodes that a session would run. It reads the generated protos, so that a
+ * fault in the core's own graph cannot hide from the check on its rewrites.
+ */
 final class Reach {
   private final Map<String, NodeDef> nodes = new HashMap<>();
 

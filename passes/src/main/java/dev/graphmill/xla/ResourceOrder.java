@@ -1,11 +1,13 @@
 package dev.graphmill.xla;
 
+import dev.graphmill.flow.Reachable;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.IntList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 
 /**
  * Keeps unsafe pairs out of clusters without listing the pairs, which can be quadratic in number.
@@ -62,10 +64,11 @@ final class ResourceOrder {
     while (arcs != null && !arcs.isEmpty()) {
       int arc = arcs.pop();
       if (afterWrite.get(graph.source(arc))) {
-        spread(afterWrite, graph.target(arc), to, true);
+        Reachable.extend(afterWrite, body, /* downstream= */ true, within(to), graph.target(arc));
       }
       if (beforeRead.get(graph.target(arc))) {
-        spread(beforeRead, graph.source(arc), from, false);
+        Reachable.extend(
+            beforeRead, body, /* downstream= */ false, within(from), graph.source(arc));
       }
     }
     for (BitSet clusters : List.of(writingClusters, readingClusters)) {
@@ -75,24 +78,7 @@ final class ResourceOrder {
     }
   }
 
-  private void spread(BitSet flag, int start, int cluster, boolean downstream) {
-    IntList pending = new IntList();
-    pending.add(start);
-    while (!pending.isEmpty()) {
-      int node = pending.pop();
-      if (flag.get(node) || graph.root(node) != cluster) {
-        continue;
-      }
-      flag.set(node);
-      if (downstream) {
-        for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
-          pending.add(body.useConsumer(use));
-        }
-      } else {
-        for (int slot = 0; slot < body.inputCount(node); slot++) {
-          pending.add(body.inputNode(node, slot));
-        }
-      }
-    }
+  private IntPredicate within(int cluster) {
+    return node -> graph.root(node) == cluster;
   }
 }

@@ -40,6 +40,10 @@ public final class Table {
     return columns;
   }
 
+  public List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
+
   /** The position of a column in this table's rows. */
   public int indexOf(String column) {
     for (int index = 0; index < columns.size(); index++) {

@@ -54,6 +54,11 @@ public final class Tables {
     return ALL;
   }
 
+  /** Whether one file alone can fill the table, with no job and no passes. */
+  public static boolean isAnalysis(Table table) {
+    return !REWRITING.contains(table) && table != RunTables.FILES && table != AuditTables.OPS;
+  }
+
   public static Table named(String name) {
     for (Table table : ALL) {
       if (table.name().equals(name)) {

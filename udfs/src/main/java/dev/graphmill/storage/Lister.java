@@ -18,11 +18,20 @@ import java.util.Locale;
  */
 public record Lister(Storage storage, Selection selection, String avoid, boolean tables)
     implements Serializable {
+  /** Does what {@link #visit(List)} does, in this process or in others. */
+  public interface LevelVisitor {
+    List<Listing> visit(List<String> level) throws IOException;
+  }
+
   /** Lists everything under the starting points, in this process. */
   public Listing walk(List<String> starts) throws IOException {
+    return walk(starts, level -> List.of(visit(level)));
+  }
+
+  public static Listing walk(List<String> starts, LevelVisitor visitor) throws IOException {
     Listing all = new Listing();
     for (List<String> level = starts; !level.isEmpty(); ) {
-      all.addAll(visit(level));
+      visitor.visit(level).forEach(all::addAll);
       level = List.copyOf(all.unvisited);
       all.unvisited.clear();
     }

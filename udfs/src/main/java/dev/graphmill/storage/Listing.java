@@ -23,15 +23,11 @@ public final class Listing implements Serializable {
     return skipped;
   }
 
-  public List<String> unvisited() {
-    return unvisited;
-  }
-
   void skip(String kind) {
     skipped.merge(kind, 1L, Long::sum);
   }
 
-  public void addAll(Listing other) {
+  void addAll(Listing other) {
     files.addAll(other.files);
     unvisited.addAll(other.unvisited);
     other.skipped.forEach((kind, count) -> skipped.merge(kind, count, Long::sum));

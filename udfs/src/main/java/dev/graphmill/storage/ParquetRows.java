@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnReader;
@@ -56,6 +57,17 @@ public final class ParquetRows implements Closeable {
     readers = new ColumnReader[names.size()];
     lastBytes = new Binary[names.size()];
     lastText = new String[names.size()];
+  }
+
+  /** Hands over every row of a file. */
+  public static void forEach(
+      Storage storage, String location, List<String> names, Consumer<@Nullable Object[]> action)
+      throws IOException {
+    try (ParquetRows rows = new ParquetRows(storage, location, names)) {
+      for (@Nullable Object[] row = rows.next(); row != null; row = rows.next()) {
+        action.accept(row);
+      }
+    }
   }
 
   /** The next row, or null after the last. */

@@ -1,7 +1,5 @@
 package dev.graphmill.udfs;
 
-import dev.graphmill.schemas.AuditTables;
-import dev.graphmill.schemas.RunTables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.Tables;
 import dev.graphmill.schemas.UsageException;
@@ -37,7 +35,7 @@ public final class GraphDefSource implements TableProvider, DataSourceRegister {
 
   private static Table table(CaseInsensitiveStringMap options) {
     Table table = Tables.named(options.getOrDefault("table", "graphs"));
-    if (Tables.REWRITING.contains(table) || table == RunTables.FILES || table == AuditTables.OPS) {
+    if (!Tables.isAnalysis(table)) {
       throw new UsageException(
           "The graphdef source reads analysis tables, and " + table + " is none.");
     }
