@@ -6,7 +6,6 @@ import dev.graphmill.schemas.RewriteTables;
 import dev.graphmill.schemas.RunTables;
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
-import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Entry;
 import dev.graphmill.storage.Locations;
 import dev.graphmill.storage.ParquetRows;
@@ -24,8 +23,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a run's optimized models out as files, in Spark tasks. */
@@ -115,38 +112,15 @@ public final class ExportJob {
             guessed.add((String) row[0]);
           }
         });
-    Function<FileRow, String> rename =
-        file -> encoding == null ? file.relativePath() : encoding.rename(file.relativePath());
-    Map<String, Long> takers =
-        files.stream().collect(Collectors.groupingBy(rename, Collectors.counting()));
+    Targets targets = new Targets(files, folder, inputs, encoding);
     Map<String, Map<String, ExportTask.Item>> itemsByPart = new TreeMap<>();
-    Map<String, String> pathByTarget = new HashMap<>();
     for (FileRow file : files) {
-      String target = rename.apply(file);
-      if (encoding != null
-          && takers.getOrDefault(target, 0L) > 1
-          && !target.equals(file.relativePath())) {
-        target = file.relativePath() + encoding.extension(); // a.pb and a.pbtxt both want one name
-      }
-      String other = pathByTarget.put(target, file.path());
-      if (other != null) {
-        throw new UsageException(
-            other
-                + " and "
-                + file.path()
-                + " would both be written to "
-                + target
-                + ". Pick one with --where.");
-      }
-      if (inputs.contains(Locations.child(folder, target))) {
-        throw new UsageException(
-            "That would overwrite the input "
-                + Locations.child(folder, target)
-                + ". Export to another folder.");
-      }
       ExportTask.Item item =
           new ExportTask.Item(
-              file, target, hashes.getOrDefault(file.path(), ""), guessed.contains(file.path()));
+              file,
+              targets.claim(file),
+              hashes.getOrDefault(file.path(), ""),
+              guessed.contains(file.path()));
       itemsByPart
           .computeIfAbsent(file.optimizedFile(), part -> new HashMap<>())
           .put(file.path(), item);

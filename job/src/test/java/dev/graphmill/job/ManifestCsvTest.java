@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ManifestTest {
+class ManifestCsvTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -20,22 +20,23 @@ class ManifestTest {
         "path, inputs, outputs,,\r\"m 1.pb\", x, \"a, b:1\",,\r"
       })
   void spreadsheetDialectsReadAlike(String text) {
-    Manifest.Row row = new Manifest("m.csv", text).rows().get(0);
-    assertThat(new Manifest("m.csv", text).rows()).hasSize(1);
+    ManifestCsv.Row row = ManifestCsv.rows("m.csv", text).get(0);
+    assertThat(ManifestCsv.rows("m.csv", text)).hasSize(1);
     assertThat(row.path()).isEqualTo("m 1.pb");
     assertThat(row.endpoints()).isEqualTo(new Endpoints(List.of("x"), List.of("a", "b:1")));
   }
 
   @Test
   void ambiguousFilesAreRefusedWithTheCause() {
-    assertThatThrownBy(() -> new Manifest("m.csv", "m.pb,x,y"))
+    assertThatThrownBy(() -> ManifestCsv.rows("m.csv", "m.pb,x,y"))
         .hasMessageContaining("needs a header row");
-    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,a,b\n"))
+    assertThatThrownBy(() -> ManifestCsv.rows("m.csv", "path,inputs,outputs\nm.pb,x,a,b\n"))
         .hasMessageContaining("Line 2")
         .hasMessageContaining("Quote a list");
-    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs,\nm.pb,x,a,b\n"))
+    assertThatThrownBy(() -> ManifestCsv.rows("m.csv", "path,inputs,outputs,\nm.pb,x,a,b\n"))
         .hasMessageContaining("Quote a list");
-    assertThatThrownBy(() -> new Manifest("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n"))
+    assertThatThrownBy(
+            () -> ManifestCsv.rows("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n"))
         .hasMessageContaining("not closed");
   }
 }
