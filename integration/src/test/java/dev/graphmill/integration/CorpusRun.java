@@ -1,5 +1,6 @@
 package dev.graphmill.integration;
 
+import dev.graphmill.testing.Shared;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -11,7 +12,7 @@ final class CorpusRun {
   private CorpusRun() {}
 
   static Path corpus() {
-    return Site.shared("corpus");
+    return Shared.path("corpus");
   }
 
   static synchronized Path folder() throws IOException {

@@ -4,32 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.schemas.ScanTables;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.testing.Shared;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The job on 297 public graph files, against what TensorFlow's own protos count in them. */
 class CorpusTest {
-  private static List<Map<String, String>> expected(String name) throws IOException {
-    List<String> lines = Files.readAllLines(Site.shared("expected").resolve(name));
-    String[] header = lines.get(0).split("\t");
-    return lines.stream()
-        .skip(1)
-        .map(line -> line.split("\t", -1))
-        .map(
-            cells ->
-                IntStream.range(0, header.length)
-                    .boxed()
-                    .collect(Collectors.toMap(at -> header[at], at -> cells[at])))
-        .toList();
-  }
 
   private static List<Map<String, Object>> actual(Table table) throws IOException {
     return Runs.rows(Runs.warehouse(CorpusRun.folder()), table);
@@ -43,7 +30,7 @@ class CorpusTest {
   void graphsAgreeAndLookAlikesGiveNone() throws IOException {
     Map<String, List<Map<String, Object>>> byFile =
         actual(ScanTables.GRAPHS).stream().collect(Collectors.groupingBy(CorpusTest::relative));
-    List<Map<String, String>> files = expected("graphs.tsv");
+    List<Map<String, String>> files = Shared.table("expected/graphs.tsv");
     assertThat(byFile.keySet())
         .containsExactlyInAnyOrderElementsOf(files.stream().map(file -> file.get("path")).toList());
     for (Map<String, String> file : files) {
@@ -55,15 +42,7 @@ class CorpusTest {
           .containsEntry("gzip", file.get("gzip").equals("yes"));
       assertThat(graphs.stream().map(graph -> graph.get("producer").toString()).distinct())
           .containsExactlyInAnyOrder(file.get("producer").split(","));
-      for (String column :
-          List.of(
-              "nodes",
-              "functions",
-              "function_nodes",
-              "data_edges",
-              "control_edges",
-              "function_data_edges",
-              "function_control_edges")) {
+      for (String column : Shared.COUNTS) {
         assertThat(graphs.stream().mapToLong(graph -> (Long) graph.get(column)).sum())
             .as(file.get("path") + " " + column)
             .isEqualTo(Long.parseLong(file.get(column)));
@@ -85,7 +64,7 @@ class CorpusTest {
                             row.get("function_nodes"))
                         .toString());
     Stream<String> wanted =
-        expected("op_counts.tsv").stream()
+        Shared.table("expected/op_counts.tsv").stream()
             .map(
                 row ->
                     Stream.of("path", "meta_graph_index", "op", "count", "function_count")
@@ -99,7 +78,7 @@ class CorpusTest {
   void withNoPassesEveryRewritableFileComesBackAsItWas(@TempDir Path scratch) throws IOException {
     Runs.graphmill("optimize", CorpusRun.corpus(), "--out", scratch, "--passes", "none");
     Runs.graphmill("export", scratch, "--to", scratch.resolve("out"));
-    for (Map<String, String> file : expected("graphs.tsv")) {
+    for (Map<String, String> file : Shared.table("expected/graphs.tsv")) {
       Path exported = scratch.resolve("out").resolve(file.get("path"));
       if (List.of("tfevents", "tfjs").contains(file.get("format"))) {
         assertThat(exported).doesNotExist();

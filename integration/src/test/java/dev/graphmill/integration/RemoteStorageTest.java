@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.storage.Storage;
 import dev.graphmill.storage.Store;
+import dev.graphmill.testing.Shared;
 import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,7 +28,7 @@ class RemoteStorageTest {
 
   /** A part of the corpus, or with {@code -Dgraphmill.full} all of it, which takes minutes. */
   private static Path models() {
-    return Site.shared(
+    return Shared.path(
         Boolean.getBoolean("graphmill.full") ? "corpus" : "corpus/tensorflow-serving");
   }
 

@@ -32,10 +32,6 @@ final class Site {
 
   private Site() {}
 
-  static Path shared(String name) {
-    return require(ROOT.resolveSibling("shared").resolve(name), "it is not part of the repository");
-  }
-
   static Path built(String name) {
     return require(ROOT.resolve("job/target").resolve(name), "`mvn verify` builds it");
   }

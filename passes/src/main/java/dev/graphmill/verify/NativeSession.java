@@ -50,8 +50,8 @@ import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.OptimizerOptions;
 
 /**
- * One graph in a TensorFlow session, with TensorFlow's own optimizers off. It uses the C API
- * because the Java one lacks most element types and would link against an unrelocated protobuf.
+ * One graph in a TensorFlow session. It uses the C API because the Java one lacks most element
+ * types and would link against an unrelocated protobuf.
  */
 final class NativeSession implements AutoCloseable {
   /** A reference type's number is its value type's plus this. */
@@ -68,11 +68,22 @@ final class NativeSession implements AutoCloseable {
     TF_Version();
   }
 
-  static NativeSession open(GraphDef graphDef) throws CannotRun {
+  /** With TensorFlow's own optimizers off, so that the graph runs as it is written. */
+  static ConfigProto unoptimized() {
+    ConfigProto.Builder config = ConfigProto.newBuilder().setAllowSoftPlacement(true);
+    config.getGraphOptionsBuilder().getRewriteOptionsBuilder().setDisableMetaOptimizer(true);
+    config
+        .getGraphOptionsBuilder()
+        .getOptimizerOptionsBuilder()
+        .setOptLevel(OptimizerOptions.Level.L0);
+    return config.build();
+  }
+
+  static NativeSession open(GraphDef graphDef, ConfigProto config) throws CannotRun {
     NativeSession opened = new NativeSession();
     try {
       opened.importGraph(graphDef.toByteArray());
-      opened.start();
+      opened.start(config);
       return opened;
     } catch (CannotRun e) {
       opened.close();
@@ -92,14 +103,8 @@ final class NativeSession implements AutoCloseable {
     check();
   }
 
-  private void start() throws CannotRun {
-    ConfigProto.Builder config = ConfigProto.newBuilder().setAllowSoftPlacement(true);
-    config.getGraphOptionsBuilder().getRewriteOptionsBuilder().setDisableMetaOptimizer(true);
-    config
-        .getGraphOptionsBuilder()
-        .getOptimizerOptionsBuilder()
-        .setOptLevel(OptimizerOptions.Level.L0);
-    byte[] encoded = config.build().toByteArray();
+  private void start(ConfigProto config) throws CannotRun {
+    byte[] encoded = config.toByteArray();
     TF_SessionOptions options = TF_NewSessionOptions();
     try (BytePointer bytes = new BytePointer(encoded)) {
       TF_SetConfig(options, bytes, encoded.length, status);

@@ -22,7 +22,7 @@ record Recording(
 
   /** Opens a session and loads the program's state into it. */
   static NativeSession load(Program program, GraphDef graph) throws CannotRun {
-    NativeSession session = NativeSession.open(graph);
+    NativeSession session = NativeSession.open(graph, NativeSession.unoptimized());
     try {
       for (Program.Setup step : program.setup()) {
         List<String> targets =

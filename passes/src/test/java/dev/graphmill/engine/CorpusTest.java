@@ -42,15 +42,7 @@ class CorpusTest {
       for (String column : List.of("format", "encoding")) {
         assertThat(rows.column("graphs", column)).as(path).containsOnly(expected.get(column));
       }
-      for (String column :
-          List.of(
-              "nodes",
-              "functions",
-              "function_nodes",
-              "data_edges",
-              "control_edges",
-              "function_data_edges",
-              "function_control_edges")) {
+      for (String column : Shared.COUNTS) {
         assertThat(sum(rows, column))
             .as(path + " " + column)
             .isEqualTo(Long.parseLong(expected.get(column)));

@@ -13,7 +13,7 @@ import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.PassManager;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.testing.Shared;
-import dev.graphmill.verify.Oracle;
+import dev.graphmill.verify.TensorFlowSession;
 import dev.graphmill.wire.Span;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -108,9 +108,9 @@ class SpecialistCorpusTest {
 
   private static String refusal(Graph graph) {
     try {
-      new Oracle(graph.toProto()).close();
+      new TensorFlowSession(graph.toProto()).close();
       return null;
-    } catch (Oracle.Refused e) {
+    } catch (TensorFlowSession.Refused e) {
       return e.getMessage();
     }
   }

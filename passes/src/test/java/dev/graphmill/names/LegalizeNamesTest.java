@@ -10,7 +10,7 @@ import dev.graphmill.graph.AttrValues;
 import dev.graphmill.protect.Endpoints;
 import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.GraphText;
-import dev.graphmill.verify.Oracle;
+import dev.graphmill.verify.TensorFlowSession;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -55,8 +55,9 @@ class LegalizeNamesTest {
         .getNodeBuilder(3)
         .setInput(0, old)
         .putAttr("_class", AttrValues.strings(List.of("loc:@" + old)));
-    try (Oracle oracle = new Oracle(legalize(graph.build().toByteArray()).graph().toProto())) {
-      assertThat(oracle.fetch("out").getDouble(0)).isEqualTo(2);
+    try (TensorFlowSession session =
+        new TensorFlowSession(legalize(graph.build().toByteArray()).graph().toProto())) {
+      assertThat(session.fetch("out").getDouble(0)).isEqualTo(2);
     }
     assertThat(rows.rows("pass_notes"))
         .extracting(row -> row.get("node") + " " + row.get("value"))

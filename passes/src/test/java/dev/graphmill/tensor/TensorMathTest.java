@@ -8,7 +8,7 @@ import static org.tensorflow.proto.DataType.DT_FLOAT;
 import static org.tensorflow.proto.DataType.DT_INT32;
 import static org.tensorflow.proto.DataType.DT_INT64;
 
-import dev.graphmill.verify.Oracle;
+import dev.graphmill.verify.TensorFlowSession;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -32,13 +32,13 @@ import org.tensorflow.proto.NodeDef;
 /** Whatever a function does not decline, TensorFlow must compute too, with the same result. */
 class TensorMathTest {
   private final Random random = new Random(1);
-  private final Map<GraphDef, Oracle> sessions = new HashMap<>();
+  private final Map<GraphDef, TensorFlowSession> sessions = new HashMap<>();
   private final Map<String, String> mismatches = new HashMap<>();
   private int compared;
 
   @AfterEach
   void nothingDiffered() {
-    sessions.values().forEach(Oracle::close);
+    sessions.values().forEach(TensorFlowSession::close);
     assertThat(mismatches).isEmpty();
   }
 
@@ -231,7 +231,7 @@ class TensorMathTest {
     Tensor theirs;
     try {
       theirs = tensorFlow(op, attrs, inputs);
-    } catch (Oracle.Refused e) {
+    } catch (TensorFlowSession.Refused e) {
       mismatches.put(op + attrs, e.getMessage().substring(0, 40));
       return;
     }
@@ -269,7 +269,8 @@ class TensorMathTest {
       feeds.put(name, input);
     }
     attrs.forEach((key, value) -> node.putAttr(key, attr(value)));
-    Oracle session = sessions.computeIfAbsent(graph.addNode(node).build(), Oracle::new);
+    TensorFlowSession session =
+        sessions.computeIfAbsent(graph.addNode(node).build(), TensorFlowSession::new);
     return session.run(feeds, List.of("y")).get(0);
   }
 

@@ -3,7 +3,7 @@ package dev.graphmill.tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.TextFormat;
-import dev.graphmill.verify.Oracle;
+import dev.graphmill.verify.TensorFlowSession;
 import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -106,8 +106,8 @@ class TensorProtosTest {
         .setOp("Const")
         .putAttr("dtype", AttrValue.newBuilder().setType(proto.getDtype()).build())
         .putAttr("value", AttrValue.newBuilder().setTensor(proto).build());
-    try (Oracle oracle = new Oracle(graph.build())) {
-      return oracle.fetch("c");
+    try (TensorFlowSession session = new TensorFlowSession(graph.build())) {
+      return session.fetch("c");
     }
   }
 }

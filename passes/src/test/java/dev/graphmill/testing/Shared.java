@@ -14,6 +14,17 @@ import org.junit.jupiter.api.Assumptions;
 
 /** The public corpus and cases, which live beside the project. */
 public final class Shared {
+  /** The columns of {@code expected/graphs.tsv} that are sums of those of {@code graphs}. */
+  public static final List<String> COUNTS =
+      List.of(
+          "nodes",
+          "functions",
+          "function_nodes",
+          "data_edges",
+          "control_edges",
+          "function_data_edges",
+          "function_control_edges");
+
   private Shared() {}
 
   /** Skips the test when the folder is absent, except in CI, where that is a failure. */

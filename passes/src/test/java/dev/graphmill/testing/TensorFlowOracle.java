@@ -5,28 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.graphmill.shape.Shape;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
+import dev.graphmill.verify.TensorFlowSession;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.IntStream;
-import org.tensorflow.RawTensor;
-import org.tensorflow.Result;
-import org.tensorflow.Session;
-import org.tensorflow.internal.types.registry.TensorTypeRegistry;
-import org.tensorflow.ndarray.buffer.DataBuffers;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.tensorflow.proto.AttrValue;
-import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.OptimizerOptions;
-import org.tensorflow.types.TString;
 
-/** Runs graphs in real TensorFlow, with its own optimizer off. */
+/** Tells whether a rewrite kept the answers: makes up inputs, runs both graphs and compares. */
 public final class TensorFlowOracle {
   private static final int STEPS = 2;
   private static final long UNKNOWN_SIZE = 2;
@@ -65,47 +58,23 @@ public final class TensorFlowOracle {
   /** Runs each init target, then the fetches twice, since stateful graphs differ step by step. */
   public static List<Tensor> run(
       GraphDef def, Map<String, Tensor> feeds, List<String> init, List<String> fetches) {
-    ConfigProto.Builder config = ConfigProto.newBuilder().setAllowSoftPlacement(true);
-    config.setOperationTimeoutInMs(30_000);
-    config.getGraphOptionsBuilder().getRewriteOptionsBuilder().setDisableMetaOptimizer(true);
-    config
-        .getGraphOptionsBuilder()
-        .getOptimizerOptionsBuilder()
-        .setOptLevel(OptimizerOptions.Level.L0);
-    List<org.tensorflow.Tensor> values =
-        feeds.values().stream().map(TensorFlowOracle::toNative).toList();
+    // A rewrite may rightly have removed a placeholder.
+    Set<String> nodes =
+        def.getNodeList().stream().map(NodeDef::getName).collect(Collectors.toSet());
+    Map<String, Tensor> present = new LinkedHashMap<>(feeds);
+    present.keySet().removeIf(name -> !nodes.contains(name.split(":", 2)[0]));
     List<Tensor> results = new ArrayList<>();
-    try (org.tensorflow.Graph graph = new org.tensorflow.Graph()) {
-      graph.importGraphDef(withConfigInCalls(def, config.build()));
-      try (Session session = new Session(graph, config.build())) {
-        for (int step = -init.size(); step < STEPS; step++) {
-          Session.Runner runner = session.runner();
-          Iterator<org.tensorflow.Tensor> value = values.iterator();
-          for (String name : feeds.keySet()) {
-            org.tensorflow.Tensor next = value.next();
-            if (graph.operation(name.split(":", 2)[0]) != null) {
-              runner.feed(name, next);
-            }
-          }
-          if (step < 0) {
-            runner.addTarget(init.get(step + init.size()));
-          } else {
-            fetches.forEach(runner::fetch);
-          }
-          try (Result result = runner.run()) {
-            IntStream.range(0, result.size())
-                .forEach(index -> results.add(fromNative(result.get(index))));
-          }
-        }
+    try (TensorFlowSession session = new TensorFlowSession(withConfigInCalls(def))) {
+      init.forEach(target -> session.run(present, List.of(), target));
+      for (int step = 0; step < STEPS; step++) {
+        results.addAll(session.run(present, fetches));
       }
-    } finally {
-      values.forEach(org.tensorflow.Tensor::close);
     }
     return results;
   }
 
   /** A partitioned call ignores the session's settings, and optimizes its function by its own. */
-  private static GraphDef withConfigInCalls(GraphDef def, ConfigProto config) {
+  private static GraphDef withConfigInCalls(GraphDef def) {
     GraphDef.Builder graph = def.toBuilder();
     List<NodeDef.Builder> nodes = new ArrayList<>(graph.getNodeBuilderList());
     graph
@@ -117,7 +86,8 @@ public final class TensorFlowOracle {
         .forEach(
             node ->
                 node.putAttr(
-                    "config_proto", AttrValue.newBuilder().setS(config.toByteString()).build()));
+                    "config_proto",
+                    AttrValue.newBuilder().setS(TensorFlowSession.CONFIG.toByteString()).build()));
     return graph.build();
   }
 
@@ -145,29 +115,5 @@ public final class TensorFlowOracle {
             .isTrue();
       }
     }
-  }
-
-  private static org.tensorflow.Tensor toNative(Tensor value) {
-    byte[] bytes = new byte[(int) value.byteSize()];
-    value.bytes().get(bytes);
-    return org.tensorflow.Tensor.of(
-        TensorTypeRegistry.find(value.dtype()).type(),
-        org.tensorflow.ndarray.Shape.of(value.shape()),
-        DataBuffers.of(bytes));
-  }
-
-  private static Tensor fromNative(org.tensorflow.Tensor value) {
-    long[] shape = value.shape().asArray();
-    if (value instanceof TString strings) {
-      List<byte[]> texts = new ArrayList<>();
-      strings.asBytes().scalars().forEach(scalar -> texts.add(scalar.getObject()));
-      return Tensor.ofStrings(shape, texts.toArray(new byte[0][]));
-    }
-    RawTensor raw = value.asRawTensor();
-    byte[] bytes = new byte[(int) raw.numBytes()];
-    if (bytes.length > 0) {
-      raw.data().read(bytes);
-    }
-    return Tensor.wrap(value.dataType(), shape, bytes, 0);
   }
 }

@@ -1,15 +1,14 @@
 package dev.graphmill.verify;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.graphmill.tensor.Tensor;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.GraphDef;
 
-/** Real TensorFlow inside the test's own process. */
-public final class Oracle implements AutoCloseable {
+/** One graph in real TensorFlow, inside the test's own process, with the optimizers off. */
+public final class TensorFlowSession implements AutoCloseable {
   /** TensorFlow refused the graph or failed to run it. */
   public static final class Refused extends RuntimeException {
     Refused(CannotRun cause) {
@@ -17,11 +16,14 @@ public final class Oracle implements AutoCloseable {
     }
   }
 
+  public static final ConfigProto CONFIG =
+      NativeSession.unoptimized().toBuilder().setOperationTimeoutInMs(30_000).build();
+
   private final NativeSession session;
 
-  public Oracle(GraphDef graph) {
+  public TensorFlowSession(GraphDef graph) {
     try {
-      session = NativeSession.open(graph);
+      session = NativeSession.open(graph, CONFIG);
     } catch (CannotRun e) {
       throw new Refused(e);
     }
@@ -39,22 +41,6 @@ public final class Oracle implements AutoCloseable {
 
   public Tensor fetch(String tensor) {
     return run(Map.of(), List.of(tensor)).get(0);
-  }
-
-  /** Both graphs run on seeded values for their placeholders, and agree. */
-  public static void assertSameAnswers(
-      GraphDef before, GraphDef after, List<String> init, List<String> fetches, double tolerance) {
-    VerifyRequest request =
-        new VerifyRequest(
-            false,
-            before.toByteArray(),
-            after.toByteArray(),
-            List.of(),
-            fetches,
-            init,
-            tolerance,
-            null);
-    assertThat(Trial.judge(request, () -> {})).isEqualTo(new Verdict(Verdict.Outcome.EQUAL, null));
   }
 
   @Override
