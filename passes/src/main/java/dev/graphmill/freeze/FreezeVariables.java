@@ -57,6 +57,7 @@ public final class FreezeVariables implements Pass {
           "moving_average_variables",
           "global_step",
           "savers",
+          "saveable_objects",
           "train_op",
           "update_ops",
           "losses",

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SavedModel;
@@ -46,6 +47,9 @@ class FreezeVariablesTest {
     SavedModel.Builder model = SavedModel.newBuilder();
     MetaGraphDef.Builder meta = model.addMetaGraphsBuilder().setGraphDef(original);
     meta.getSaverDefBuilder().setFilenameTensorName("file:0").setRestoreOpName("restore");
+    CollectionDef.Builder saved = CollectionDef.newBuilder();
+    saved.getNodeListBuilder().addValue("file");
+    meta.putCollectionDef("saveable_objects", saved.build());
     meta.putSignatureDef(
         "serve",
         SignatureDef.newBuilder()
@@ -71,6 +75,9 @@ class FreezeVariablesTest {
   private void assertFrozen(ModelGraph frozen) {
     assertThat(rows.rows("errors")).isEmpty();
     assertThat(frozen.meta().withoutGraph().hasSaverDef()).isFalse();
+    assertThat(frozen.meta().withoutGraph().getCollectionDefMap())
+        .as("what the loader would try to make a saver for")
+        .isEmpty();
     assertThat(frozen.graph().opCounts()).noneMatch(count -> count.op().contains("Var"));
     Map<String, Tensor> feeds = TensorFlowOracle.feedsFor(original, 1);
     TensorFlowOracle.assertSame(
