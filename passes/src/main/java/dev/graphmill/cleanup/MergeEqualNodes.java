@@ -34,7 +34,7 @@ public final class MergeEqualNodes implements BodyPass {
     if (rewriter.graph().hasInPlaceOps()) {
       return;
     }
-    Map<Key, Integer> firstOfKind = new HashMap<>();
+    Map<Key, Integer> firstOfKind = new HashMap<>(body.nodeCount());
     for (int node : body.topologicalOrder()) {
       if (body.is(node, Ops.PURE) && isMergeable(body, rewriter, node)) {
         Integer first = firstOfKind.putIfAbsent(new Key(body, node), node);

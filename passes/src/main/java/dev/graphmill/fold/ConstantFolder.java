@@ -109,7 +109,10 @@ final class ConstantFolder {
     if (outputs == null || outputs.get(0).dtype() != body.outputType(node, 0)) {
       return "not-computable";
     }
-    if (outputs.stream().mapToLong(TensorProtos::encodedSize).sum() > budget) {
+    for (Tensor output : outputs) {
+      budget -= TensorProtos.encodedSize(output);
+    }
+    if (budget < 0) {
       return "too-large";
     }
     return rewriter.replaceWithConstants(node, outputs) ? null : "control-dependency";

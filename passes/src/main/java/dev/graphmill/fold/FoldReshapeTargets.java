@@ -9,7 +9,6 @@ import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.shape.Shape;
 import dev.graphmill.shape.Shapes;
 import dev.graphmill.tensor.Tensor;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -49,10 +48,16 @@ public final class FoldReshapeTargets implements BodyPass {
 
   private static long @Nullable [] constantTarget(Shapes shapes, int node) {
     Shape output = shapes.shape(Output.of(node));
-    long[] sizes = Arrays.stream(output.dims()).map(size -> Math.max(-1, size)).toArray();
-    long open = Arrays.stream(sizes).filter(size -> size < 0).count();
-    // Beside a zero, -1 would be ambiguous.
-    boolean fits = Arrays.stream(sizes).allMatch(size -> size != 0 && size <= Integer.MAX_VALUE);
-    return output.hasRank() && open <= 1 && fits ? sizes : null;
+    long[] sizes = output.dims();
+    int open = 0;
+    for (int axis = 0; axis < sizes.length; axis++) {
+      // Beside a zero, -1 would be ambiguous.
+      if (sizes[axis] == 0 || sizes[axis] > Integer.MAX_VALUE) {
+        return null;
+      }
+      sizes[axis] = Math.max(-1, sizes[axis]);
+      open += sizes[axis] < 0 ? 1 : 0;
+    }
+    return output.hasRank() && open <= 1 ? sizes : null;
   }
 }

@@ -5,7 +5,6 @@ import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -59,8 +58,11 @@ final class FunctionOps {
   }
 
   static boolean holdsOnly(Body body, OpSet ops) {
-    return body.isRewritable()
-        && Arrays.stream(body.nodes())
-            .allMatch(node -> body.is(node, ops) || body.callee(node) != null);
+    for (int node = 0; node < body.size(); node++) {
+      if (!body.is(node, ops) && body.isNode(node) && body.callee(node) == null) {
+        return false;
+      }
+    }
+    return body.isRewritable();
   }
 }

@@ -1,6 +1,6 @@
 package dev.graphmill.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.ops.Op;
 import dev.graphmill.ops.OpSignature;
@@ -22,8 +22,8 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NameAttrList;
 
 /**
- * A node's attributes, read from its bytes on demand. An absent attribute has its op's default or,
- * failing that, the zero of its type.
+ * A node's attributes, each decoded from its bytes on demand. An absent attribute has its op's
+ * default or, failing that, the zero of its type.
  */
 public final class Attrs {
   /** Shapes that the writer once inferred. Never trusted, and ignored when nodes are compared. */
@@ -80,12 +80,35 @@ public final class Attrs {
     }
   }
 
-  private final Span def;
+  /** A tensor up to this size is decoded once, since shapes and most passes all ask for it. */
+  private static final int REMEMBERED_TENSOR_BYTES = 512;
+
   private final Op op;
+  private final Entry[] entries;
+  private final boolean colocated;
+  private final boolean otherwiseAnnotated;
+  private @Nullable Tensor smallValue;
+  private @Nullable List<String> functionNames;
 
   Attrs(Span def, Op op) {
-    this.def = def;
     this.op = op;
+    List<Entry> found = new ArrayList<>(4);
+    boolean colocation = false;
+    boolean other = false;
+    WireReader reader = def.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.NODE_ATTR)) {
+        Entry entry = Entry.of(reader.span());
+        found.add(entry);
+        if (entry.isAnnotation() && !entry.key().equals(OUTPUT_SHAPES_KEY)) {
+          colocation |= entry.key().equals(COLOCATION_KEY);
+          other |= !entry.key().equals(COLOCATION_KEY);
+        }
+      }
+    }
+    entries = found.toArray(new Entry[0]);
+    colocated = colocation;
+    otherwiseAnnotated = other;
   }
 
   /** Whether the node itself stores the attribute. */
@@ -93,15 +116,9 @@ public final class Attrs {
     return stored(name) != null;
   }
 
+  /** A copy, in stored order. */
   public List<Entry> entries() {
-    List<Entry> entries = new ArrayList<>();
-    WireReader reader = def.reader();
-    while (reader.next()) {
-      if (reader.isBytes(Fields.NODE_ATTR)) {
-        entries.add(Entry.of(reader.span()));
-      }
-    }
-    return entries;
+    return new ArrayList<>(Arrays.asList(entries));
   }
 
   /** The stored names, sorted. */
@@ -113,46 +130,34 @@ public final class Attrs {
 
   /** Whether a name starts with an underscore, {@code _output_shapes} aside. */
   public boolean hasAnnotations() {
-    return hasAnnotationBesides(OUTPUT_SHAPES_KEY);
+    return colocated || otherwiseAnnotated;
   }
 
   /** As {@link #hasAnnotations}, but colocation does not count either. */
   public boolean hasAnnotationsBesidesColocation() {
-    return hasAnnotationBesides(COLOCATION_KEY);
+    return otherwiseAnnotated;
   }
 
   /** Whether every annotation is a mere hint, which may be lost with the node. */
   public boolean hasOnlyHints() {
-    return !hasAnnotations()
-        || entries().stream()
-            .allMatch(entry -> !entry.isAnnotation() || HINTS.contains(entry.key().text()));
-  }
-
-  private boolean hasAnnotationBesides(Span ignored) {
-    WireReader reader = def.reader();
-    while (reader.next()) {
-      if (reader.isBytes(Fields.NODE_ATTR)) {
-        Entry entry = Entry.of(reader.span());
-        if (entry.isAnnotation()
-            && !entry.key().equals(OUTPUT_SHAPES_KEY)
-            && !entry.key().equals(ignored)) {
-          return true;
-        }
+    for (int index = 0; hasAnnotations() && index < entries.length; index++) {
+      if (entries[index].isAnnotation() && !HINTS.contains(entries[index].key().text())) {
+        return false;
       }
     }
-    return false;
+    return true;
   }
 
   /** The entries that decide what the node does: all but {@code _output_shapes}. */
   public List<Entry> meaningfulEntries() {
-    List<Entry> entries = entries();
-    entries.removeIf(entry -> entry.key().equals(OUTPUT_SHAPES_KEY));
-    return entries;
+    List<Entry> meaningful = entries();
+    meaningful.removeIf(entry -> entry.key().equals(OUTPUT_SHAPES_KEY));
+    return meaningful;
   }
 
   /** The names in {@code _class}, without their {@code loc:@}. */
   public List<String> colocatedWith() {
-    if (!has(COLOCATION)) {
+    if (!colocated) {
       return List.of();
     }
     List<String> names = new ArrayList<>();
@@ -254,18 +259,57 @@ public final class Attrs {
    * maxBytes}.
    */
   public @Nullable Tensor tensor(String name, long maxBytes) {
+    boolean isValue = name.equals("value");
+    if (isValue && smallValue != null) {
+      return smallValue.byteSize() <= maxBytes ? smallValue : null;
+    }
     Span proto = tensorBytes(name);
     Tensor tensor = TensorProtos.decode(proto.data(), proto.start(), proto.end(), maxBytes);
-    boolean contradicted =
-        tensor != null && Ops.CONST.contains(op.id()) && tensor.dtype() != type("dtype");
-    return contradicted ? null : tensor;
+    if (tensor == null || contradicts(tensor)) {
+      return null;
+    }
+    if (isValue
+        && tensor.dtype() != DataType.DT_STRING
+        && tensor.byteSize() <= REMEMBERED_TENSOR_BYTES) {
+      smallValue = tensor;
+    }
+    return tensor;
+  }
+
+  /** The one number that fills a Const, as a scalar; else null. A short list is not expanded. */
+  public @Nullable Tensor fillValue() {
+    Tensor value =
+        smallValue != null ? smallValue : TensorProtos.decodeStored(tensorBytes("value"));
+    boolean filled = value != null && !contradicts(value) && value.size() > 0 && value.isUniform();
+    return filled ? requireNonNull(value).first() : null;
+  }
+
+  private boolean contradicts(Tensor tensor) {
+    return Ops.CONST.contains(op.id()) && tensor.dtype() != type("dtype");
   }
 
   /** The functions that any attribute names, in lists and in other functions' attributes too. */
   public List<String> functionNames() {
-    List<String> names = new ArrayList<>(0);
-    entries().forEach(entry -> names.addAll(entry.functionNames()));
-    return names;
+    if (functionNames == null) {
+      List<String> names = new ArrayList<>(0);
+      for (Entry entry : entries) {
+        names.addAll(entry.functionNames());
+      }
+      functionNames = List.copyOf(names);
+    }
+    return functionNames;
+  }
+
+  /** The string attributes of up to this many bytes, empty ones aside. */
+  List<String> texts(int longest) {
+    List<String> texts = new ArrayList<>(0);
+    for (Entry entry : entries) {
+      Span text = entry.value().field(Fields.ATTR_STRING);
+      if (text.length() > 0 && text.length() <= longest) {
+        texts.add(text.text());
+      }
+    }
+    return texts;
   }
 
   private static void addFunctionNames(AttrValue value, Collection<String> names) {
@@ -280,41 +324,13 @@ public final class Attrs {
     return raw(name).varint(field);
   }
 
-  /** Reads to the end, because the last of two entries with one key wins. */
+  /** Backwards, because the last of two entries with one key wins. */
   private @Nullable Span stored(String name) {
-    byte[] data = def.data();
-    int start = Body.NONE;
-    int end = Body.NONE;
-    WireReader reader = def.reader();
-    while (reader.next()) {
-      if (reader.isBytes(Fields.NODE_ATTR) && hasKey(data, reader.start(), reader.end(), name)) {
-        start = reader.start();
-        end = reader.end();
+    for (int index = entries.length - 1; index >= 0; index--) {
+      if (entries[index].key().spells(name)) {
+        return entries[index].value();
       }
     }
-    return start == Body.NONE ? null : new Span(data, start, end).field(Fields.MAP_VALUE);
-  }
-
-  static boolean hasKey(byte[] data, int start, int end, String name) {
-    int length = name.length();
-    // Every writer puts the key first, and a key that we ask for is short and ASCII.
-    boolean usual = end - start >= 2 && data[start] == (Fields.MAP_KEY << 3 | WireReader.BYTES);
-    if (!usual || data[start + 1] < 0) {
-      return new Span(data, start, end).field(Fields.MAP_KEY).text().equals(name);
-    }
-    int keyLength = data[start + 1];
-    if (keyLength < length || keyLength > end - start - 2) {
-      return false;
-    }
-    for (int index = 0; index < length; index++) {
-      char expected = name.charAt(index);
-      if (expected >= 0x80) {
-        return new String(data, start + 2, keyLength, UTF_8).equals(name);
-      }
-      if (data[start + 2 + index] != expected) {
-        return false;
-      }
-    }
-    return keyLength == length;
+    return null;
   }
 }

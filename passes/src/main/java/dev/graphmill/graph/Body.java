@@ -220,7 +220,12 @@ public final class Body {
   }
 
   public Attrs attrs(int node) {
-    return new Attrs(nodes.defs.get(node), op(node));
+    Attrs attrs = nodes.recentAttrs.get(node);
+    if (attrs == null) {
+      attrs = new Attrs(nodes.defs.get(node), op(node));
+      nodes.recentAttrs.put(node, attrs);
+    }
+    return attrs;
   }
 
   /** The size of the node as it was read or last given attributes, in bytes. */

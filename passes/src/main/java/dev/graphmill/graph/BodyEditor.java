@@ -44,8 +44,7 @@ public final class BodyEditor {
 
   /** Gives a node another op, attributes and data inputs. Its control inputs stay. */
   public void redefine(int node, NodeSpec spec) {
-    nodes.ops[node] = body.graph().opId(spec.op());
-    nodes.defs.set(node, spec.encode());
+    nodes.redefine(node, body.graph().opId(spec.op()), spec.encode());
     String device = spec.requestedDevice();
     if (device != null) {
       setDevice(node, device);
@@ -72,8 +71,7 @@ public final class BodyEditor {
     }
     edges.clear(node);
     body.nameIndex.remove(node);
-    nodes.ops[node] = NodeColumns.REMOVED;
-    nodes.defs.set(node, Span.EMPTY); // lets go of a weight that a pass made
+    nodes.redefine(node, NodeColumns.REMOVED, Span.EMPTY); // lets go of a weight that a pass made
     touch(node);
   }
 
@@ -113,7 +111,7 @@ public final class BodyEditor {
     if (value != null) {
       NodeSpec.writeAttr(out, name, Span.of(value.toByteArray()));
     }
-    nodes.defs.set(node, Span.of(out.toArray()));
+    nodes.redefine(node, body.opId(node), Span.of(out.toArray()));
     touch(node);
   }
 

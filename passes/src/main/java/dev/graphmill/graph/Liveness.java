@@ -1,7 +1,6 @@
 package dev.graphmill.graph;
 
 import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 
 /** A growing set of nodes, closed under their inputs. */
 public final class Liveness {
@@ -28,10 +27,11 @@ public final class Liveness {
 
   /** Keeps what the kept nodes' {@code _class} attributes name. */
   public void keepColocationTargets(IntPredicate isTarget) {
-    if (IntStream.range(0, kept.length).noneMatch(node -> !kept[node] && isTarget.test(node))) {
-      return;
+    boolean anyLeft = false;
+    for (int node = 0; node < kept.length && !anyLeft; node++) {
+      anyLeft = !kept[node] && isTarget.test(node);
     }
-    for (int next = 0; next < found.size(); next++) {
+    for (int next = 0; anyLeft && next < found.size(); next++) {
       for (String name : body.attrs(found.get(next)).colocatedWith()) {
         int target = body.find(name);
         if (target != Body.NONE) {

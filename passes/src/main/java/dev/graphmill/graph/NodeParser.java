@@ -138,7 +138,7 @@ final class NodeParser {
     } else {
       boolean isAttr = reader.tag() == ATTR;
       WireSchema.NODE_REST.checkField(reader, 1);
-      if (isAttr && Attrs.hasKey(data, value.start(), value.end(), "value")) {
+      if (isAttr && value.field(Fields.MAP_KEY).spells("value")) {
         number = value.field(Fields.MAP_VALUE).field(Fields.ATTR_TENSOR).length();
       }
     }

@@ -1,7 +1,6 @@
 package dev.graphmill.graph;
 
 import dev.graphmill.ops.Ops;
-import dev.graphmill.wire.Span;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -32,12 +31,11 @@ final class References {
   }
 
   private void scan(Attrs attrs, int node) {
-    for (Attrs.Entry entry : attrs.entries()) {
-      entry.functionNames().forEach(name -> add(name, node));
-      Span text = entry.value().field(Fields.ATTR_STRING);
-      if (text.length() > 0 && text.length() < LONGEST_NAME) {
-        add(text.text(), Body.NONE);
-      }
+    for (String name : attrs.functionNames()) {
+      add(name, node);
+    }
+    for (String text : attrs.texts(LONGEST_NAME)) {
+      add(text, Body.NONE);
     }
   }
 

@@ -166,8 +166,10 @@ public abstract class Guards {
       }
       if (constant
           || (pending.size() < dropped.size() + SKIPPED_NODES && canWaitForInputsOf(producer))) {
-        Arrays.stream(body.controlInputs(producer)).forEach(controls::add);
-        body.dataInputs(producer).forEach(input -> pending.add(input.node()));
+        for (int slot = 0; slot < body.inputCount(producer); slot++) {
+          (slot < body.dataInputCount(producer) ? pending : controls)
+              .add(body.inputNode(producer, slot));
+        }
       } else {
         controls.add(producer);
       }
@@ -177,10 +179,16 @@ public abstract class Guards {
 
   /** Waiting for the inputs of a shape computation, not for itself, lets it be pruned. */
   private boolean canWaitForInputsOf(int node) {
-    return body.is(node, Ops.PURE)
-        && !DataTypes.isFloating(body.outputType(node, 0))
-        && body.dataInputs(node).stream()
-            .allMatch(input -> canDependOn(input.node()) || !matters(input.node()));
+    if (!body.is(node, Ops.PURE) || DataTypes.isFloating(body.outputType(node, 0))) {
+      return false;
+    }
+    for (int slot = 0; slot < body.dataInputCount(node); slot++) {
+      int producer = body.inputNode(node, slot);
+      if (!canDependOn(producer) && matters(producer)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Whether a constant, and every Identity on the way from it, has no other reader. */

@@ -56,20 +56,15 @@ public final class PassManager {
     Map<String, PassStats> stats = new LinkedHashMap<>();
     boolean settled = true;
     for (Stage stage : stages) {
-      boolean changed = true;
-      for (int round = 0; changed && round < (stage.repeats() ? MAX_ROUNDS : 1); round++) {
-        changed = false;
-
-        for (Pass pass : stage.passes()) {
-          changed |=
-              run(
-                  pass,
-                  rewriter,
-                  stats.computeIfAbsent(pass.info().name(), PassStats::new),
-                  verifyEach);
-        }
+      List<Pass> passes = stage.passes();
+      int steps = passes.size() * (stage.repeats() ? MAX_ROUNDS : 1);
+      int quietInARow = 0; // once every pass has seen the graph as it is, the stage has settled
+      for (int step = 0; step < steps && quietInARow < passes.size(); step++) {
+        Pass pass = passes.get(step % passes.size());
+        PassStats ofPass = stats.computeIfAbsent(pass.info().name(), PassStats::new);
+        quietInARow = run(pass, rewriter, ofPass, verifyEach) ? 0 : quietInARow + 1;
       }
-      settled &= !changed || !stage.repeats();
+      settled &= quietInARow == passes.size() || !stage.repeats();
     }
     return new Report(List.copyOf(stats.values()), settled);
   }

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Ops that rearrange, join or repeat elements. */
 final class ArrayRules {
@@ -35,11 +34,11 @@ final class ArrayRules {
   private static long[] reshape(Node node) {
     long[] target = node.elements(1);
     Node.require(node.shape(1).rank() == 1);
-    long[] dims = Arrays.stream(target).map(Elements::toDim).toArray();
-    int[] open =
-        IntStream.range(0, dims.length).filter(axis -> dims[axis] == Shape.UNKNOWN).toArray();
-    if (open.length == 1 && node.shape(0).hasRank()) {
-      dims[open[0]] = remainingSize(node.dims(0), Sizes.removing(dims, open[0]));
+    long[] dims = Sizes.map(target, Elements::toDim);
+    long[] given = Sizes.keeping(dims, axis -> dims[axis] != Shape.UNKNOWN);
+    if (given.length == dims.length - 1 && node.shape(0).hasRank()) {
+      long rest = remainingSize(node.dims(0), given);
+      return Sizes.map(dims, dim -> dim == Shape.UNKNOWN ? rest : dim);
     }
     return dims;
   }
@@ -72,10 +71,7 @@ final class ArrayRules {
           dims[Node.axis(axis, dims.length)] == 1 || dims[Node.axis(axis, dims.length)] < 0);
       dropped[Node.axis(axis, dims.length)] = true;
     }
-    return IntStream.range(0, dims.length)
-        .filter(axis -> axes.length > 0 ? !dropped[axis] : dims[axis] != 1)
-        .mapToLong(axis -> dims[axis])
-        .toArray();
+    return Sizes.keeping(dims, axis -> axes.length > 0 ? !dropped[axis] : dims[axis] != 1);
   }
 
   private static long[] transpose(Node node) {
@@ -84,7 +80,7 @@ final class ArrayRules {
     }
     long[] perm = node.integers(1);
     long[] dims = node.dims(0, perm.length);
-    return Arrays.stream(perm).map(axis -> dims[Node.axis(axis, dims.length)]).toArray();
+    return Sizes.map(perm, axis -> dims[Node.axis(axis, dims.length)]);
   }
 
   private static long[] pack(Node node) {

@@ -1,7 +1,7 @@
 package dev.graphmill.shape;
 
+import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
-import java.util.Arrays;
 import org.tensorflow.proto.DataType;
 
 /**
@@ -21,6 +21,15 @@ final class Elements {
     return element > Long.MIN_VALUE / 2;
   }
 
+  static boolean allKnown(long[] elements) {
+    for (long element : elements) {
+      if (!isKnown(element)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** The element that equals a size of a {@link Shape}. */
   static long ofDim(long dim) {
     return dim >= 0 ? dim : UNKNOWN + (Shape.UNKNOWN - dim);
@@ -35,16 +44,17 @@ final class Elements {
 
   /** A fact from encoded elements; a full value if none of them is unknown. */
   static Fact toFact(DataType type, long[] shape, long[] elements) {
-    if (!Arrays.stream(elements).allMatch(Elements::isKnown)) {
+    if (!allKnown(elements)) {
       return new Fact(
           Shape.of(shape),
           null,
           Tensor.ofLongs(DataType.DT_INT64, shape, elements),
           Shape.UNRANKED);
     }
-    boolean fits =
-        type == DataType.DT_INT64
-            || (type == DataType.DT_INT32 && Arrays.stream(elements).allMatch(e -> e == (int) e));
+    boolean fits = Types.isIndex(type);
+    for (long element : elements) {
+      fits &= type == DataType.DT_INT64 || element == (int) element;
+    }
     return fits ? Fact.of(Tensor.ofLongs(type, shape, elements)) : Fact.of(Shape.of(shape));
   }
 }

@@ -2,7 +2,6 @@ package dev.graphmill.shape;
 
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Arithmetic and reductions. */
 final class ElementwiseRules {
@@ -56,12 +55,9 @@ final class ElementwiseRules {
     boolean[] reduced = new boolean[dims.length];
     for (long axis : node.integers(1)) {
       reduced[Node.axis(axis, dims.length)] = true;
+      dims[Node.axis(axis, dims.length)] = 1;
     }
-    return Shape.of(
-        IntStream.range(0, dims.length)
-            .filter(axis -> keep || !reduced[axis])
-            .mapToLong(axis -> reduced[axis] ? 1 : dims[axis])
-            .toArray());
+    return Shape.of(Sizes.keeping(dims, axis -> keep || !reduced[axis]));
   }
 
   private static List<Shape> topK(Node node) {

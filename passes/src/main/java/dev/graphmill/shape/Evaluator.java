@@ -59,7 +59,7 @@ public final class Evaluator {
 
   /** Prepares a node with one of {@link #OPS}. Nothing is computed yet. */
   public static Evaluator of(Body body, int index, List<Tensor> inputs) {
-    Node node = new Node(body, index, inputs.stream().map(Fact::of).toArray(Fact[]::new));
+    Node node = new Node(body, index, Fact.ofEach(inputs, Fact::of));
     return new Evaluator(node, Rules.apply(node));
   }
 
@@ -70,7 +70,10 @@ public final class Evaluator {
 
   /** How many elements the outputs have together; {@code Long.MAX_VALUE} if that is not known. */
   public long outputElements() {
-    double count = shapes.stream().mapToDouble(shape -> Shape.of(shape).elementCount()).sum();
+    double count = 0;
+    for (long[] shape : shapes) {
+      count += Shape.of(shape).elementCount();
+    }
     return shapes.isEmpty() || shapes.size() != node.body.outputCount(node.index)
         ? Long.MAX_VALUE
         : (long) count;
@@ -181,9 +184,10 @@ public final class Evaluator {
   }
 
   private static int[] axes(Node node, int slot) {
-    return Arrays.stream(node.integers(slot))
-        .mapToInt(axis -> Node.axis(axis, node.shape(0).rank()))
-        .toArray();
+    long[] given = node.integers(slot);
+    int[] axes = new int[given.length];
+    Arrays.setAll(axes, index -> Node.axis(given[index], node.shape(0).rank()));
+    return axes;
   }
 
   /** A tensor of one number; null for a type that is not a real number. */

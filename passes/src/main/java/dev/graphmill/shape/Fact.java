@@ -3,6 +3,8 @@ package dev.graphmill.shape;
 import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,12 @@ public record Fact(Shape shape, @Nullable Tensor value, @Nullable Tensor partial
 
   public static Fact of(Tensor value) {
     return new Fact(Shape.of(value.shape()), value, null, Shape.UNRANKED);
+  }
+
+  static <T> Fact[] ofEach(List<T> items, Function<T, Fact> toFact) {
+    Fact[] facts = new Fact[items.size()];
+    Arrays.setAll(facts, index -> toFact.apply(items.get(index)));
+    return facts;
   }
 
   /** The elements of a small integer tensor, encoded by {@link Elements}; null for any other. */

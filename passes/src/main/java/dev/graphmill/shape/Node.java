@@ -4,7 +4,6 @@ import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
-import java.util.Arrays;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
@@ -84,6 +83,15 @@ final class Node {
     return input(slot).value() != null;
   }
 
+  boolean allInputsKnown() {
+    for (Fact input : inputs) {
+      if (input.value() == null) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   Tensor value(int slot) {
     Tensor value = input(slot).value();
     if (value == null) {
@@ -116,7 +124,7 @@ final class Node {
   /** The shape that an input's values spell. */
   Shape asShape(int slot) {
     require(shape(slot).rank() == 1);
-    return Shape.of(Arrays.stream(elements(slot)).map(Elements::toDim).toArray());
+    return Shape.of(Sizes.map(elements(slot), Elements::toDim));
   }
 
   Shape shapeAttr(String name) {

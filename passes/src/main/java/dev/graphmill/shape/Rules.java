@@ -62,6 +62,6 @@ final class Rules {
   }
 
   void shapes(String ops, Function<Node, List<Shape>> rule) {
-    facts(ops, node -> rule.apply(node).stream().map(Fact::of).toArray(Fact[]::new));
+    facts(ops, node -> Fact.ofEach(rule.apply(node), Fact::of));
   }
 }

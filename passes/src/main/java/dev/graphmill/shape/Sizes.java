@@ -1,6 +1,8 @@
 package dev.graphmill.shape;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.function.LongUnaryOperator;
 
 /** Arithmetic on sizes, any of which may be unknown. */
 final class Sizes {
@@ -26,7 +28,32 @@ final class Sizes {
   }
 
   static long[] join(long[]... parts) {
-    return Arrays.stream(parts).flatMapToLong(Arrays::stream).toArray();
+    long[] joined = {};
+    for (long[] part : parts) {
+      joined = Arrays.copyOf(joined, joined.length + part.length);
+      System.arraycopy(part, 0, joined, joined.length - part.length, part.length);
+    }
+    return joined;
+  }
+
+  /** A stream would cost many times the work, on arrays this short. */
+  static long[] map(long[] values, LongUnaryOperator change) {
+    long[] changed = new long[values.length];
+    for (int index = 0; index < values.length; index++) {
+      changed[index] = change.applyAsLong(values[index]);
+    }
+    return changed;
+  }
+
+  static long[] keeping(long[] dims, IntPredicate isKept) {
+    long[] kept = new long[dims.length];
+    int count = 0;
+    for (int axis = 0; axis < dims.length; axis++) {
+      if (isKept.test(axis)) {
+        kept[count++] = dims[axis];
+      }
+    }
+    return Arrays.copyOf(kept, count);
   }
 
   static long[] range(long[] dims, int from, int to) {

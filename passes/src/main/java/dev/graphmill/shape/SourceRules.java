@@ -7,7 +7,6 @@ import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.tensorflow.proto.DataType;
 
 /** Where shapes come from, and the ops that pass a tensor on whole. */
@@ -98,7 +97,7 @@ final class SourceRules {
     if (!shape.hasRank() || shape.rank() > Elements.MOST) {
       return Fact.of(Shape.ofRank(1));
     }
-    long[] elements = Arrays.stream(shape.dims()).map(Elements::ofDim).toArray();
+    long[] elements = Sizes.map(shape.dims(), Elements::ofDim);
     return Elements.toFact(node.outputType(), new long[] {elements.length}, elements);
   }
 
@@ -109,10 +108,9 @@ final class SourceRules {
   }
 
   private static Fact[] eachInput(Node node, UnaryOperator<Fact> rule) {
-    return IntStream.range(0, node.inputCount())
-        .mapToObj(node::input)
-        .map(rule)
-        .toArray(Fact[]::new);
+    Fact[] outputs = new Fact[node.inputCount()];
+    Arrays.setAll(outputs, slot -> rule.apply(node.input(slot)));
+    return outputs;
   }
 
   private static Fact bare(Fact fact) {

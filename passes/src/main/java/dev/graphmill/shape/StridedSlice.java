@@ -1,6 +1,5 @@
 package dev.graphmill.shape;
 
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A StridedSlice with its masks worked out: a start, a stride and a size for each input axis. */
@@ -11,7 +10,7 @@ final class StridedSlice {
   final long[] strides;
   final long[] sizes;
   private final long[] input;
-  private final LongStream.Builder output = LongStream.builder();
+  private long[] output = {};
   private int axis;
 
   private StridedSlice(long[] input) {
@@ -42,7 +41,7 @@ final class StridedSlice {
       if ((ellipsis & bit) != 0) {
         slice.takeWhole(unnamed);
       } else if ((newAxis & bit) != 0) {
-        slice.output.add(1);
+        slice.addAxis(1);
       } else if ((shrink & bit) != 0) {
         Node.require(stride[entry] > 0);
         slice.takeOne(begin[entry]);
@@ -58,7 +57,11 @@ final class StridedSlice {
   }
 
   long[] outputDims() {
-    return output.build().toArray();
+    return output;
+  }
+
+  private void addAxis(long size) {
+    output = Sizes.join(output, new long[] {size});
   }
 
   private void takeWhole(int axes) {
@@ -86,7 +89,7 @@ final class StridedSlice {
     } else if (stride == 1 && end == null && (begin == null || begin == 0)) {
       size = dim;
     }
-    output.add(size);
+    addAxis(size);
     take(start, stride, size);
   }
 

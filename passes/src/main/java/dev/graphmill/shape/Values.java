@@ -4,10 +4,8 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 
@@ -44,7 +42,7 @@ final class Values {
     }
     try {
       Fact[] refined;
-      if (IntStream.range(0, node.inputCount()).allMatch(node::isKnown)) {
+      if (node.allInputsKnown()) {
         refined = evaluate(node, outputs, Fact::of);
       } else {
         refined = type == DataType.DT_BOOL ? null : partly(node, outputs, type);
@@ -85,7 +83,7 @@ final class Values {
   private static Fact encoded(Node node, int slot) {
     long[] elements = node.elements(slot);
     // A real value that looks like an encoded unknown must not be taken for one.
-    Node.require(!node.isKnown(slot) || Arrays.stream(elements).allMatch(Elements::isKnown));
+    Node.require(!node.isKnown(slot) || Elements.allKnown(elements));
     return Fact.of(Tensor.ofLongs(DataType.DT_INT64, node.dims(slot), elements));
   }
 
@@ -94,6 +92,6 @@ final class Values {
     Evaluator evaluator = new Evaluator(node, outputs);
     boolean small = evaluator.outputElements() <= (long) Elements.MOST * outputs.length;
     List<Tensor> values = small ? evaluator.run() : null;
-    return values == null ? null : values.stream().map(toFact).toArray(Fact[]::new);
+    return values == null ? null : Fact.ofEach(values, toFact);
   }
 }

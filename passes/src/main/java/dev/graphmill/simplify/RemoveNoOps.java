@@ -10,7 +10,6 @@ import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.shape.Shape;
 import dev.graphmill.tensor.Tensor;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A Reshape, Cast, Transpose, Slice and the like that gives its input back becomes an Identity. */
@@ -79,9 +78,14 @@ public final class RemoveNoOps implements BodyPass {
   }
 
   private static boolean allElements(@Nullable Tensor value, IntUnaryOperator expected) {
-    return value != null
-        && Types.isIndex(value.dtype())
-        && IntStream.range(0, value.size())
-            .allMatch(index -> value.getLong(index) == expected.applyAsInt(index));
+    if (value == null || !Types.isIndex(value.dtype())) {
+      return false;
+    }
+    for (int index = 0; index < value.size(); index++) {
+      if (value.getLong(index) != expected.applyAsInt(index)) {
+        return false;
+      }
+    }
+    return true;
   }
 }

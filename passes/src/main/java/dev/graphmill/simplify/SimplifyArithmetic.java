@@ -7,6 +7,7 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.shape.Shape;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorMath;
@@ -70,8 +71,10 @@ public final class SimplifyArithmetic implements BodyPass {
   }
 
   private static boolean dropNeutral(Rewriter rewriter, int node, int slot, double neutral) {
-    Tensor constant = rewriter.constantInput(node, slot);
-    if (constant == null || constant.size() == 0 || !isReal(constant.dtype())) {
+    Body body = rewriter.body();
+    int source = rewriter.constantNode(body.input(node, slot));
+    Tensor constant = source == Body.NONE ? null : body.attrs(source).fillValue();
+    if (constant == null || !isReal(constant.dtype())) {
       return false;
     }
     double first = constant.getDouble(0);
@@ -80,10 +83,10 @@ public final class SimplifyArithmetic implements BodyPass {
             ? Double.compare(first, neutral) == 0
             : first == neutral;
     return equal
-        && constant.isUniform()
-        && (constant.rank() == 0 || keepsShapeOf(rewriter, node, 1 - slot))
+        && (Shape.ofConstant(body.attrs(source)).rank() == 0
+            || keepsShapeOf(rewriter, node, 1 - slot))
         && rewriter.canRedefine(node)
-        && rewriter.replaceWithIdentity(node, rewriter.body().input(node, 1 - slot));
+        && rewriter.replaceWithIdentity(node, body.input(node, 1 - slot));
   }
 
   private static boolean isReal(DataType type) {

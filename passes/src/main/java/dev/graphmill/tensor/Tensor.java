@@ -231,6 +231,13 @@ public final class Tensor {
     return size == 0 || Arrays.equals(data, offset, end() - width, data, offset + width, end());
   }
 
+  /** The first element, which must be there, as a scalar. */
+  public Tensor first() {
+    return dtype == DataType.DT_STRING
+        ? ofStrings(new long[0], strings[0])
+        : wrap(dtype, new long[0], data, offset);
+  }
+
   /** False if any element is NaN or infinite. */
   public boolean allFinite() {
     if (DataTypes.isComplex(dtype)) {

@@ -30,11 +30,17 @@ final class TensorDecoder {
   private final int end;
   private long[] shape = new long[0];
   private boolean unknownRank;
+  private boolean abridged;
 
   TensorDecoder(byte[] data, int start, int end) {
     this.data = data;
     this.start = start;
     this.end = end;
+  }
+
+  TensorDecoder abridged() {
+    abridged = true;
+    return this;
   }
 
   @Nullable Tensor decode(long maxBytes) throws IOException {
@@ -57,6 +63,10 @@ final class TensorDecoder {
     long count = Tensor.elementCount(shape);
     if (dtype == null || unknownRank || count < 0) {
       return null;
+    }
+    if (abridged && contentLength == 0 && count > end - start) {
+      count = end - start; // each stored value takes a byte at least
+      shape = new long[] {count};
     }
     long limit = Math.min(maxBytes, Tensor.MAX_BYTES);
     if (dtype == DataType.DT_STRING) {

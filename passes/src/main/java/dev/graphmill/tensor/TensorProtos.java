@@ -2,6 +2,7 @@ package dev.graphmill.tensor;
 
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.WireFormat;
+import dev.graphmill.wire.Span;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,20 @@ public final class TensorProtos {
   public static @Nullable Tensor decode(byte[] data, int start, int end, long maxBytes) {
     try {
       return new TensorDecoder(data, start, end).decode(maxBytes);
+    } catch (IOException malformed) {
+      return null;
+    }
+  }
+
+  /**
+   * As {@link #decode}, but a short list that stands for many numbers gives only a vector of the
+   * first few, which has every value of the whole.
+   */
+  public static @Nullable Tensor decodeStored(Span proto) {
+    try {
+      return new TensorDecoder(proto.data(), proto.start(), proto.end())
+          .abridged()
+          .decode(Long.MAX_VALUE);
     } catch (IOException malformed) {
       return null;
     }

@@ -54,6 +54,20 @@ public final class Span {
     return new String(data, start, length(), UTF_8);
   }
 
+  /** Whether these bytes are that text. Nothing is decoded if it is ASCII. */
+  public boolean spells(String text) {
+    if (length() < text.length()) {
+      return false;
+    }
+    for (int index = 0; index < text.length(); index++) {
+      char expected = text.charAt(index);
+      if (data[start + index] != expected) {
+        return expected >= 0x80 && text().equals(text);
+      }
+    }
+    return length() == text.length();
+  }
+
   public ByteBuffer buffer() {
     return ByteBuffer.wrap(data, start, length());
   }
