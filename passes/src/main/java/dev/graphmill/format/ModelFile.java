@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** A file that holds graphs, read once and parsed. */
 public final class ModelFile {
   private static final int SAVED_MODEL_META_GRAPHS = 2;
+  private static final int HASHED_AT_ONCE = 4096;
 
   private final Format format;
   private final boolean text;
@@ -105,7 +106,11 @@ public final class ModelFile {
   public String sha256() {
     if (sha256 == null) {
       MessageDigest digest = Bytes.sha256();
-      digest.update(stored.buffer());
+      // The JDK hashes many blocks at a time only in compiled code, which takes many calls to get.
+      for (int at = stored.start(), length; at < stored.end(); at += length) {
+        length = Math.min(HASHED_AT_ONCE, stored.end() - at);
+        digest.update(stored.data(), at, length);
+      }
       sha256 = HexFormat.of().formatHex(digest.digest());
     }
     return sha256;

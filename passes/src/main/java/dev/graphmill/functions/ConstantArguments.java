@@ -63,7 +63,7 @@ final class ConstantArguments {
         && function.equals(body.callee(call))
         && !caller.isFed(call)
         && body.attrs(call).hasOnlyHints()
-        && body.attrs(call).value("f").getFunc().getAttrCount() == 0
+        && !body.attrs(call).instantiatesFunction("f")
         && body.dataInputCount(call) == function.body().arguments().length;
   }
 

@@ -1,5 +1,6 @@
 package dev.graphmill.functions;
 
+import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
@@ -14,6 +15,7 @@ import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.wire.Span;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -34,6 +36,8 @@ public final class InlineCalls implements Pass {
 
   /** How TensorFlow's quantizer, and ours, name functions that converters look for. */
   private static final String COMPOSITE_PREFIX = "composite_";
+
+  private static final Span FALSE = Span.of(AttrValues.of(false).toByteArray());
 
   /** A random op keeps its own stream when it moves, as long as it is not copied. */
   private static final OpSet MOVABLE =
@@ -59,7 +63,8 @@ public final class InlineCalls implements Pass {
     for (GraphFunction function : order) {
       List<Site> sites = calls.sites(function);
       boolean last = sites.size() == 1 && rewriter.isPrivate(function, calls);
-      if ((last || isTiny(function))
+      if (!sites.isEmpty()
+          && (last || isTiny(function))
           && FunctionOps.holdsOnly(function.body(), MOVABLE)
           && !calls.isMentioned(function)
           && isPlain(function)) {
@@ -83,10 +88,22 @@ public final class InlineCalls implements Pass {
     List<GraphFunction> order = new ArrayList<>(calls.calleesFirst());
     Collections.reverse(order);
     for (GraphFunction function : order) {
-      if (rewriter.isPrivate(function, calls) && isPlain(function)) {
+      if (rewriter.isPrivate(function, calls)
+          && passesConstant(calls.sites(function))
+          && isPlain(function)) {
         ConstantArguments.bind(rewriter, function, calls.sites(function));
       }
     }
+  }
+
+  private static boolean passesConstant(List<Site> sites) {
+    Site first = sites.isEmpty() ? null : sites.get(0);
+    for (int slot = 0; first != null && slot < first.body().dataInputCount(first.node()); slot++) {
+      if (first.body().is(first.body().inputNode(first.node(), slot), Ops.CONST)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean isTiny(GraphFunction function) {
@@ -98,21 +115,25 @@ public final class InlineCalls implements Pass {
 
   /** No attribute asks for the function to stay whole, and no side effect hangs loose in it. */
   private static boolean isPlain(GraphFunction function) {
-    boolean unmarked =
-        function.header().getAttrMap().entrySet().stream()
-            .allMatch(
-                attr ->
-                    FunctionOps.DESCRIPTIVE_ATTRS.contains(attr.getKey())
-                        || (attr.getValue().hasB() && !attr.getValue().getB()));
-    if (!unmarked || function.name().startsWith(COMPOSITE_PREFIX)) {
+    for (Attrs.Entry attr : function.attrs().entries()) {
+      if (!FunctionOps.DESCRIPTIVE_ATTRS.contains(attr.key().text())
+          && !attr.value().equals(FALSE)) {
+        return false;
+      }
+    }
+    if (function.name().startsWith(COMPOSITE_PREFIX)) {
       return false;
     }
     Body body = function.body();
     Liveness needed = new Liveness(body);
-    Arrays.stream(body.results()).forEach(needed::keep);
-    Arrays.stream(body.controlResults()).forEach(needed::keep);
-    return Arrays.stream(body.nodes())
-        .allMatch(node -> needed.isKept(node) || body.is(node, Ops.PURE));
+    needed.keepAll(body.results());
+    needed.keepAll(body.controlResults());
+    for (int node : body.nodes()) {
+      if (!needed.isKept(node) && !body.is(node, Ops.PURE)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static boolean canInline(Rewriter caller, int node, GraphFunction function) {
@@ -129,7 +150,7 @@ public final class InlineCalls implements Pass {
     return placesFreely
         && attrs.hasOnlyHints()
         && attrs.string("executor_type").isEmpty()
-        && attrs.value("f").getFunc().getAttrCount() == 0
+        && !attrs.instantiatesFunction("f")
         && body.dataInputCount(node) == callee.arguments().length
         && body.outputCount(node) == callee.results().length
         && body.dataInputs(node).stream().allMatch(input -> Types.isKnown(body.outputType(input)));

@@ -5,7 +5,6 @@ import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
-import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
@@ -13,12 +12,10 @@ import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.OpDef;
 
@@ -43,6 +40,7 @@ public final class MergeEqualFunctions implements Pass {
     Set<GraphFunction> relocatable = FunctionOps.relocatable(calls);
     Map<List<Integer>, Integer> sizes = new HashMap<>();
     relocatable.forEach(function -> sizes.merge(sizeOf(function), 1, Integer::sum));
+    Map<List<Object>, GraphFunction> firstWithBody = new HashMap<>();
     Map<List<Object>, GraphFunction> firstOfKind = new HashMap<>();
     // Callees first, so that two callers of equal functions become equal in the same run.
     for (GraphFunction function : calls.calleesFirst()) {
@@ -53,7 +51,13 @@ public final class MergeEqualFunctions implements Pass {
           || calls.sites(function).stream().anyMatch(MergeEqualFunctions::isControlFlow)) {
         continue;
       }
-      GraphFunction first = firstOfKind.putIfAbsent(structureOf(function), function);
+      GraphFunction alike = firstWithBody.putIfAbsent(structureOf(function.body()), function);
+      if (alike == null) {
+        continue; // so most headers are never decoded
+      }
+      firstOfKind.putIfAbsent(List.of(alike, anonymous(alike.header())), alike);
+      GraphFunction first =
+          firstOfKind.putIfAbsent(List.of(alike, anonymous(function.header())), function);
       if (first != null && rewriter.isPrivate(function, calls)) {
         for (Site site : calls.sites(function)) {
           if (site.body().isRewritable()) {
@@ -80,25 +84,26 @@ public final class MergeEqualFunctions implements Pass {
   }
 
   /** Everything but names. Nodes are numbered in the order that the results need them. */
-  private static List<Object> structureOf(GraphFunction function) {
-    Body body = function.body();
+  private static List<Object> structureOf(Body body) {
     Liveness order = new Liveness(body);
-    Stream.of(body.arguments(), body.results(), body.controlResults(), body.nodes())
-        .flatMapToInt(Arrays::stream)
-        .forEach(order::keep);
+    List.of(body.arguments(), body.results(), body.controlResults(), body.nodes())
+        .forEach(order::keepAll);
     int[] nodes = order.inOrderFound();
     int[] numbers = new int[body.size()];
     for (int number = 0; number < nodes.length; number++) {
       numbers[nodes[number]] = number;
     }
-    List<Object> structure = new ArrayList<>(List.of(anonymous(function.header())));
+    List<Object> structure = new ArrayList<>();
     for (int node : nodes) {
       structure.addAll(
           List.of(body.opName(node), body.deviceId(node), Set.copyOf(body.attrs(node).entries())));
       for (int slot = 0; slot < body.inputCount(node); slot++) {
-        structure.add(new Output(numbers[body.inputNode(node, slot)], body.inputPort(node, slot)));
+        structure.add(
+            (long) body.inputPort(node, slot) << Integer.SIZE
+                | numbers[body.inputNode(node, slot)]);
       }
     }
+
     return structure;
   }
 

@@ -117,7 +117,7 @@ public final class PruneLoopVariables implements Pass {
     IntStream.range(0, tested.length)
         .filter(slot -> condition.useCount(tested[slot]) > 0)
         .forEach(kept::set);
-    Arrays.stream(step.controlResults()).forEach(inStep::keep);
+    inStep.keepAll(step.controlResults());
     Arrays.stream(step.nodes()).filter(node -> !step.is(node, Ops.PURE)).forEach(inStep::keep);
     int[] arguments = step.arguments();
     int[] results = step.results();

@@ -12,14 +12,12 @@ import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.NameAttrList;
 
 /**
  * A node's attributes, each decoded from its bytes on demand. An absent attribute has its op's
@@ -64,30 +62,35 @@ public final class Attrs {
       return new Entry(key, value);
     }
 
-    List<String> functionNames() {
-      if (value.field(Fields.ATTR_FUNCTION).length() == 0
-          && value.field(Fields.ATTR_LIST).field(Fields.LIST_FUNCTION).length() == 0) {
-        return List.of();
-      }
-      List<String> names = new ArrayList<>();
-      addFunctionNames(value.parse(AttrValue.parser()), names);
-      return names;
-    }
-
     /** Whether this is a note for TensorFlow's runtime, as opposed to an attribute of the op. */
     public boolean isAnnotation() {
       return key.length() > 0 && key.data()[key.start()] == '_';
+    }
+
+    // Written out, as a record's own methods are slow until they have been compiled.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Entry that && key.equals(that.key) && value.equals(that.value);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * key.hashCode() + value.hashCode();
     }
   }
 
   /** A tensor up to this size is decoded once, since shapes and most passes all ask for it. */
   private static final int REMEMBERED_TENSOR_BYTES = 512;
 
+  private static final long[] NO_NUMBERS = {};
+
   private final Op op;
   private final Entry[] entries;
   private final boolean colocated;
   private final boolean otherwiseAnnotated;
   private @Nullable Tensor smallValue;
+  private @Nullable String typeListName;
+  private long[] typeList = NO_NUMBERS;
   private @Nullable List<String> functionNames;
 
   Attrs(Span def, Op op) {
@@ -204,11 +207,19 @@ public final class Attrs {
   }
 
   public long[] integers(String name) {
-    return integers(name, false);
+    return numbers(name, Fields.ATTR_INT);
   }
 
-  long[] integers(String name, boolean types) {
-    int field = types ? Fields.ATTR_TYPE : Fields.ATTR_INT;
+  /** Shared, since each use of a call's many outputs asks again: do not change it. */
+  long[] typeNumbers(String name) {
+    if (!name.equals(typeListName)) {
+      typeList = numbers(name, Fields.ATTR_TYPE);
+      typeListName = name;
+    }
+    return typeList;
+  }
+
+  private long[] numbers(String name, int field) {
     Span list = raw(name).field(Fields.ATTR_LIST);
     long[] values = new long[list.length()];
     int count = 0;
@@ -228,7 +239,7 @@ public final class Attrs {
 
   public List<DataType> types(String name) {
     List<DataType> types = new ArrayList<>();
-    for (long number : integers(name, true)) {
+    for (long number : typeNumbers(name)) {
       types.add(Types.forNumber((int) number));
     }
     return types;
@@ -246,7 +257,12 @@ public final class Attrs {
   }
 
   public String functionName(String name) {
-    return value(name).getFunc().getName();
+    return raw(name).field(Fields.ATTR_FUNCTION).field(Fields.CALLEE_NAME).text();
+  }
+
+  /** Whether the attribute names a function together with attributes to instantiate it with. */
+  public boolean instantiatesFunction(String name) {
+    return raw(name).field(Fields.ATTR_FUNCTION).fieldIfPresent(Fields.CALLEE_ATTR) != null;
   }
 
   /** The serialized {@code TensorProto}. */
@@ -293,7 +309,7 @@ public final class Attrs {
     if (functionNames == null) {
       List<String> names = new ArrayList<>(0);
       for (Entry entry : entries) {
-        names.addAll(entry.functionNames());
+        addFunctionNames(entry.value(), names);
       }
       functionNames = List.copyOf(names);
     }
@@ -312,11 +328,31 @@ public final class Attrs {
     return texts;
   }
 
-  private static void addFunctionNames(AttrValue value, Collection<String> names) {
-    for (NameAttrList function :
-        value.hasFunc() ? List.of(value.getFunc()) : value.getList().getFuncList()) {
-      names.add(function.getName());
-      function.getAttrMap().values().forEach(inner -> addFunctionNames(inner, names));
+  private static void addFunctionNames(Span value, List<String> names) {
+    WireReader reader = value.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.ATTR_FUNCTION)) {
+        addFunction(reader.span(), names);
+      } else if (reader.isBytes(Fields.ATTR_LIST)) {
+        WireReader list = reader.span().reader();
+        while (list.next()) {
+          if (list.isBytes(Fields.LIST_FUNCTION)) {
+            addFunction(list.span(), names);
+          }
+        }
+      }
+    }
+  }
+
+  private static void addFunction(Span function, List<String> names) {
+    if (function.length() > 0) {
+      names.add(function.field(Fields.CALLEE_NAME).text());
+    }
+    WireReader reader = function.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.CALLEE_ATTR)) {
+        addFunctionNames(reader.span().field(Fields.MAP_VALUE), names);
+      }
     }
   }
 

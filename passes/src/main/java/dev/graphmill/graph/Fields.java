@@ -38,5 +38,9 @@ final class Fields {
   static final int ATTR_FUNCTION = 10;
   static final int LIST_FUNCTION = 9;
 
+  // Of a NameAttrList.
+  static final int CALLEE_NAME = 1;
+  static final int CALLEE_ATTR = 2;
+
   private Fields() {}
 }

@@ -4,15 +4,12 @@ import dev.graphmill.ops.OpTable;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
 import dev.graphmill.wire.WireWriter;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.OpDef;
 
 /** One function of the library: its header and its body. */
 public final class GraphFunction {
-  /** Attributes by which a converter or the runtime recognises a function and may swap it. */
-  private static final List<String> MARKERS = List.of("_implements", "api_implements");
 
   final Span stored;
   final Body body;
@@ -59,9 +56,12 @@ public final class GraphFunction {
     return attrs;
   }
 
-  /** Whether the function declares that it implements a known operation. */
+  /**
+   * Whether the function declares that it implements a known operation, so that a converter or the
+   * runtime may swap it.
+   */
   public boolean isMarked() {
-    return MARKERS.stream().anyMatch(attrs()::has);
+    return attrs().has("_implements") || attrs().has("api_implements");
   }
 
   /** The whole function as a generated message. This copies it. */

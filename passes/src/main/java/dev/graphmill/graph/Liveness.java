@@ -25,6 +25,12 @@ public final class Liveness {
     }
   }
 
+  public void keepAll(int[] roots) {
+    for (int root : roots) {
+      keep(root);
+    }
+  }
+
   /** Keeps what the kept nodes' {@code _class} attributes name. */
   public void keepColocationTargets(IntPredicate isTarget) {
     boolean anyLeft = false;

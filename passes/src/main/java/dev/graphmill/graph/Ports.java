@@ -23,7 +23,7 @@ public final class Ports {
     if (!arg.getNumberAttr().isEmpty()) {
       return (int) Math.max(0, Math.min(Limits.NODES, attrs.integer(arg.getNumberAttr())));
     }
-    return arg.getTypeListAttr().isEmpty() ? 1 : attrs.integers(arg.getTypeListAttr(), true).length;
+    return arg.getTypeListAttr().isEmpty() ? 1 : attrs.typeNumbers(arg.getTypeListAttr()).length;
   }
 
   /** Whether a port is an output index, as opposed to a control port or an unknown op's output. */
@@ -37,8 +37,8 @@ public final class Ports {
     if (signature == null) {
       return Body.NONE;
     }
-    return signature.hasFixedInputs()
-        ? signature.def().getInputArgCount()
+    return signature.fixedInputCount() != OpSignature.VARIES
+        ? signature.fixedInputCount()
         : total(signature.def().getInputArgList(), body, node);
   }
 
@@ -48,7 +48,7 @@ public final class Ports {
       return body.is(node, Ops.ARGUMENT) ? 1 : Body.NONE;
     }
     return signature.hasFixedOutputs()
-        ? signature.def().getOutputArgCount()
+        ? signature.fixedOutputCount()
         : total(signature.def().getOutputArgList(), body, node);
   }
 
@@ -91,7 +91,7 @@ public final class Ports {
     if (!arg.getTypeAttr().isEmpty()) {
       type = attrs.type(arg.getTypeAttr());
     } else if (!arg.getTypeListAttr().isEmpty()) {
-      type = Types.forNumber((int) attrs.integers(arg.getTypeListAttr(), true)[offset]);
+      type = Types.forNumber((int) attrs.typeNumbers(arg.getTypeListAttr())[offset]);
     } else {
       type = Types.forNumber(arg.getTypeValue());
     }

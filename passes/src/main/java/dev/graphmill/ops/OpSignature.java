@@ -8,10 +8,13 @@ import org.tensorflow.proto.OpDef;
 
 /** An {@code OpDef}, with the answers that passes ask for most worked out once. */
 public final class OpSignature {
+  /** In place of a count that a node's attributes decide. */
+  public static final int VARIES = -1;
+
   private final OpDef def;
   private final Map<String, Span> defaults = new HashMap<>();
-  private final boolean fixedInputs;
-  private final boolean fixedOutputs;
+  private final int fixedInputCount;
+  private final int fixedOutputCount;
   private final boolean refOutputs;
   private final Span[] outputNames;
 
@@ -31,8 +34,11 @@ public final class OpSignature {
       anyList |= isList(output);
       anyRef |= output.getIsRef();
     }
-    fixedInputs = def.getInputArgList().stream().noneMatch(OpSignature::isList);
-    fixedOutputs = !anyList;
+    fixedInputCount =
+        def.getInputArgList().stream().anyMatch(OpSignature::isList)
+            ? VARIES
+            : def.getInputArgCount();
+    fixedOutputCount = anyList ? VARIES : outputNames.length;
     refOutputs = anyRef;
   }
 
@@ -50,13 +56,17 @@ public final class OpSignature {
     return defaults.get(attr);
   }
 
-  public boolean hasFixedInputs() {
-    return fixedInputs;
+  public int fixedInputCount() {
+    return fixedInputCount;
+  }
+
+  public int fixedOutputCount() {
+    return fixedOutputCount;
   }
 
   /** Whether each output argument is exactly one tensor. */
   public boolean hasFixedOutputs() {
-    return fixedOutputs;
+    return fixedOutputCount != VARIES;
   }
 
   public boolean hasRefOutputs() {

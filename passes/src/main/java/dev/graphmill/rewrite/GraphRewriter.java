@@ -19,6 +19,7 @@ import dev.graphmill.shape.ShapeInference;
 import dev.graphmill.shape.Shapes;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -29,17 +30,16 @@ import org.tensorflow.proto.MetaGraphDef;
 
 /** One graph while passes work on it: its bodies' rewriters, its library and its surroundings. */
 public final class GraphRewriter {
-  private record Run(BodyPass pass, Body body) {}
 
   private final ModelGraph model;
   private final ModelFolder folder;
   private final Options options;
   private final Supplier<Protection> protector;
   private final Map<Body, Rewriter> rewriters = new HashMap<>();
-  private final Map<Run, Integer> quietAtVersion = new HashMap<>();
+  private final Map<BodyPass, Map<Body, Integer>> quietAtVersion = new HashMap<>();
   private Protection protection;
   private final Map<Body, Shapes> shapes = new HashMap<>();
-  private @Nullable ShapeInference inference;
+  private ShapeInference inference;
   private long inferredAtEdit;
   private int passRuns;
   private boolean lookedAtShapes;
@@ -59,6 +59,9 @@ public final class GraphRewriter {
     this.options = options;
     this.protector = () -> new Protection(model, endpoints, keep);
     this.protection = protector.get();
+    this.inference =
+        new ShapeInference(model.graph(), (body, node) -> protection.isFed(body, node));
+    this.inferredAtEdit = model.graph().editCount();
     this.hasInPlaceOps = model.graph().bodies().stream().anyMatch(body -> body.hasOp(Ops.IN_PLACE));
   }
 
@@ -114,7 +117,6 @@ public final class GraphRewriter {
 
   /** Whether some op overwrites its input, so that two equal tensors cannot be one. */
   public boolean hasInPlaceOps() {
-
     return hasInPlaceOps;
   }
 
@@ -157,10 +159,6 @@ public final class GraphRewriter {
 
   /** Inferred on demand. Kept for the length of one pass, and beyond while nothing changes. */
   Shapes shapes(Body body) {
-    if (inference == null) {
-      inference = new ShapeInference(graph(), (owner, node) -> protection.isFed(owner, node));
-      inferredAtEdit = graph().editCount();
-    }
     lookedAtShapes = true;
     return shapes.computeIfAbsent(body, inference::of);
   }
@@ -174,22 +172,24 @@ public final class GraphRewriter {
     passRuns++;
     stats = next;
     if (inferredAtEdit != graph().editCount()) {
-      inference = null;
+      inference = inference.afterEdits();
+      inferredAtEdit = graph().editCount();
       shapes.clear();
     }
   }
 
   void runIfChanged(BodyPass pass, Body body) {
-    Run run = new Run(pass, body);
+    Map<Body, Integer> quiet =
+        quietAtVersion.computeIfAbsent(pass, unused -> new IdentityHashMap<>());
     int before = body.version();
-    if (quietAtVersion.getOrDefault(run, Body.NONE) != before) {
+    if (quiet.getOrDefault(body, Body.NONE) != before) {
       Deadline.check();
       lookedAtShapes = false;
       pass.run(body, of(body));
       // Shapes that came through a call may improve when only the callee changes.
-      boolean dependsOnCallees = lookedAtShapes && inference != null && inference.followedCalls();
+      boolean dependsOnCallees = lookedAtShapes && inference.followedCalls();
       if (body.version() == before && !dependsOnCallees) {
-        quietAtVersion.put(run, before);
+        quiet.put(body, before);
       }
     }
   }

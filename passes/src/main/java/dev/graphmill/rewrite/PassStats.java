@@ -13,10 +13,8 @@ public final class PassStats {
   /** A fact about one node, for the {@code pass_notes} table. */
   public record Note(String function, String node, String key, String value) {}
 
-  private record Declined(Body body, int node) {}
-
   private final String pass;
-  private final Map<Declined, String> reasons = new HashMap<>();
+  private final Map<Body, Map<Integer, String>> reasons = new HashMap<>();
   private final List<Note> notes = new ArrayList<>(0);
   long changes;
   long nanos;
@@ -51,7 +49,9 @@ public final class PassStats {
   /** How many nodes the pass left alone, by the last reason that it gave for each. */
   public Map<String, Long> declined() {
     Map<String, Long> counts = new TreeMap<>();
-    reasons.values().forEach(reason -> counts.merge(reason, 1L, Long::sum));
+    for (Map<Integer, String> byNode : reasons.values()) {
+      byNode.values().forEach(reason -> counts.merge(reason, 1L, Long::sum));
+    }
     return counts;
   }
 
@@ -60,13 +60,14 @@ public final class PassStats {
   }
 
   void decline(Body body, int node, String reason) {
-    reasons.put(new Declined(body, node), reason);
+    reasons.computeIfAbsent(body, unused -> new HashMap<>()).put(node, reason);
   }
 
   void changed(Body body, int node) {
     changes++;
-    if (!reasons.isEmpty()) {
-      reasons.remove(new Declined(body, node));
+    Map<Integer, String> byNode = reasons.get(body);
+    if (byNode != null) {
+      byNode.remove(node);
     }
   }
 

@@ -4,6 +4,7 @@ import dev.graphmill.ops.Types;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +55,21 @@ public record Fact(Shape shape, @Nullable Tensor value, @Nullable Tensor partial
     return equals(other)
         ? this
         : new Fact(shape.join(other.shape), null, null, handle.join(other.handle));
+  }
+
+  // Written out, as a record's own methods are slow until they have been compiled.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Fact that
+        && shape.equals(that.shape)
+        && Objects.equals(value, that.value)
+        && Objects.equals(partial, that.partial)
+        && handle.equals(that.handle);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * shape.hashCode() + Objects.hashCode(value) + handle.hashCode();
   }
 
   /** Symbols mean something in one run of one body, so they do not cross a call. */

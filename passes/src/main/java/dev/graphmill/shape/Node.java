@@ -4,6 +4,8 @@ import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
+import dev.graphmill.wire.Span;
+import java.util.Arrays;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
@@ -43,6 +45,11 @@ final class Node {
   static int axis(long axis, int rank) {
     require(axis >= -rank && axis < rank);
     return (int) (axis < 0 ? axis + rank : axis);
+  }
+
+  /** A body hands out new {@link Attrs} once a node's op or attributes have changed. */
+  boolean isSameAs(Node other) {
+    return attrs == other.attrs && Arrays.equals(inputs, other.inputs);
   }
 
   String op() {
@@ -128,8 +135,8 @@ final class Node {
   }
 
   Shape shapeAttr(String name) {
-    AttrValue attr = attrs.value(name);
-    return attr.hasShape() ? Shape.of(attr.getShape()) : Shape.UNRANKED;
+    Span shape = attrs.raw(name).fieldIfPresent(AttrValue.SHAPE_FIELD_NUMBER);
+    return shape == null ? Shape.UNRANKED : Shape.decode(shape);
   }
 
   boolean channelsFirst() {

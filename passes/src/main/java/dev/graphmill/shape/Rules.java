@@ -3,10 +3,10 @@ package dev.graphmill.shape;
 import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.ops.OpCatalogue;
-import java.util.HashMap;
+import dev.graphmill.ops.OpTable;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The table of shape rules. An op without one has outputs of unknown shape. */
 final class Rules {
@@ -26,14 +26,15 @@ final class Rules {
     NetworkRules.register(ALL);
   }
 
-  private final Map<String, Rule> byOp = new HashMap<>();
+  private final @Nullable Rule[] byOp = new Rule[new OpTable().size()];
 
-  static boolean covers(String op) {
-    return ALL.byOp.containsKey(op);
+  static boolean covers(int op) {
+    return op < ALL.byOp.length && ALL.byOp[op] != null;
   }
 
   static Fact[] apply(Node node) {
-    Rule rule = ALL.byOp.get(node.op());
+    int op = node.body.opId(node.index);
+    Rule rule = covers(op) ? ALL.byOp[op] : null;
     try {
       return rule == null ? NOTHING : rule.infer(node);
     } catch (Node.Unsure | ArithmeticException e) {
@@ -44,8 +45,7 @@ final class Rules {
   /** Each of these takes op names, separated by spaces. */
   void facts(String ops, Rule rule) {
     for (String op : ops.strip().split("\\s+", -1)) {
-      requireNonNull(OpCatalogue.named(op), op);
-      byOp.put(op, rule);
+      byOp[requireNonNull(OpCatalogue.named(op), op).id()] = rule;
     }
   }
 

@@ -50,7 +50,14 @@ public final class Shape {
   /** The shape of a Const, without decoding its values. */
   public static Shape ofConstant(Attrs attrs) {
     Span tensor = attrs.tensorBytes("value");
-    WireReader reader = tensor.field(TensorProto.TENSOR_SHAPE_FIELD_NUMBER).reader();
+    return tensor.length() == 0
+        ? UNRANKED
+        : decode(tensor.field(TensorProto.TENSOR_SHAPE_FIELD_NUMBER));
+  }
+
+  /** From a serialized {@code TensorShapeProto}. */
+  static Shape decode(Span proto) {
+    WireReader reader = proto.reader();
     long[] dims = {};
     while (reader.next() && dims.length <= Node.MAX_RANK) {
       if (reader.isBytes(TensorShapeProto.DIM_FIELD_NUMBER)) {
@@ -62,12 +69,7 @@ public final class Shape {
         return UNRANKED;
       }
     }
-    return tensor.length() == 0 || dims.length > Node.MAX_RANK ? UNRANKED : of(dims);
-  }
-
-  /** Whether two sizes are sure to be equal. */
-  public static boolean same(long a, long b) {
-    return a == b && a != UNKNOWN;
+    return dims.length > Node.MAX_RANK ? UNRANKED : of(dims);
   }
 
   public boolean hasRank() {

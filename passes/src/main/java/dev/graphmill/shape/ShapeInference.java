@@ -10,33 +10,50 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Shape inference over one graph. It remembers what it inferred, so drop it after an edit. */
+/** Shape inference over one graph. It remembers what it inferred: see {@link #afterEdits}. */
 public final class ShapeInference {
   private static final int MAX_CALL_DEPTH = 24;
 
   /** Callees are inferred anew for each set of arguments. This keeps the total work linear. */
   private static final int VISITS_PER_NODE = 16;
 
+  /** Says which nodes callers may feed. */
+  public interface Feeds {
+    boolean isFed(Body body, int node);
+  }
+
   private record Call(GraphFunction function, List<Fact> arguments) {}
 
-  private final BiPredicate<Body, Integer> fed;
+  private final Graph graph;
+  private final Feeds feeds;
+  private final Map<Body, RuleResults> earlier;
   private final Map<Call, List<Fact>> results = new HashMap<>();
   private final Map<GraphFunction, List<Fact>> argumentsSeen = new HashMap<>();
   private long budget;
 
   /** Nothing is assumed about the outputs of a fed node, unless it is a placeholder. */
-  public ShapeInference(Graph graph, BiPredicate<Body, Integer> fed) {
+  public ShapeInference(Graph graph, Feeds feeds) {
+    this(graph, feeds, new HashMap<>());
+  }
 
-    this.fed = fed;
+  private ShapeInference(Graph graph, Feeds feeds, Map<Body, RuleResults> earlier) {
+    this.graph = graph;
+    this.feeds = feeds;
+    this.earlier = earlier;
     this.budget = VISITS_PER_NODE * (graph.nodeCount() + 1000);
+  }
+
+  /** An inference of the graph as it is now, which redoes only what edits have reached. */
+  public ShapeInference afterEdits() {
+    return new ShapeInference(graph, feeds, earlier);
   }
 
   /** Facts that hold whoever calls the body, so a rewrite may rely on them. */
   public Shapes of(Body body) {
-    return new Shapes(this, body, List.of(), 0);
+    return new Shapes(
+        this, body, List.of(), 0, earlier.computeIfAbsent(body, unused -> new RuleResults()));
   }
 
   /**
@@ -58,7 +75,7 @@ public final class ShapeInference {
   }
 
   private void visitCalls(Body body, List<Fact> arguments, Map<Body, Shapes> shapes) {
-    Shapes ofBody = new Shapes(this, body, arguments, 0);
+    Shapes ofBody = new Shapes(this, body, arguments, 0, new RuleResults());
     Arrays.stream(body.nodes())
         .filter(node -> Calls.isCall(body, node))
         .forEach(node -> ofBody.fact(Output.of(node)));
@@ -71,7 +88,7 @@ public final class ShapeInference {
   }
 
   boolean isFed(Body body, int node) {
-    return fed.test(body, node);
+    return feeds.isFed(body, node);
   }
 
   void spend() {
@@ -95,7 +112,7 @@ public final class ShapeInference {
       results.put(call, List.of()); // what a recursive call sees
       Body body = function.body();
       budget -= body.size() / VISITS_PER_NODE;
-      Shapes shapes = new Shapes(this, body, arguments, depth);
+      Shapes shapes = new Shapes(this, body, arguments, depth, new RuleResults());
       known =
           Arrays.stream(body.results())
               .mapToObj(result -> shapes.input(result, 0).withoutSymbols())

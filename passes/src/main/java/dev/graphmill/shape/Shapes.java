@@ -21,11 +21,18 @@ public final class Shapes {
   private final ShapeInference inference;
   private final Body body;
   private final int callDepth;
+  private final RuleResults earlier;
   private Fact[] @Nullable [] facts;
-  private long lastSymbol = Shape.UNKNOWN;
+
   private @Nullable Boolean variablesKeepShape;
 
-  Shapes(ShapeInference inference, Body body, List<Fact> arguments, int callDepth) {
+  Shapes(
+      ShapeInference inference,
+      Body body,
+      List<Fact> arguments,
+      int callDepth,
+      RuleResults earlier) {
+    this.earlier = earlier;
     this.inference = inference;
     this.body = body;
     this.callDepth = callDepth;
@@ -95,7 +102,7 @@ public final class Shapes {
     if (body.is(node, REF_VARIABLE)) {
       return variablesKeepShape();
     }
-    return Rules.covers(body.opName(node)) || Calls.isCall(body, node);
+    return Rules.covers(body.opId(node)) || Calls.isCall(body, node);
   }
 
   private boolean variablesKeepShape() {
@@ -118,10 +125,18 @@ public final class Shapes {
               : known(producer, body.inputPort(index, slot));
     }
     Node node = new Node(body, index, inputs);
-    Fact[] outputs =
-        Calls.isCall(body, index)
-            ? new Calls(inference, callDepth + 1).infer(node)
-            : Values.refine(node, Rules.apply(node));
+    if (Calls.isCall(body, index)) {
+      return withSymbols(new Calls(inference, callDepth + 1).infer(node));
+    }
+    Fact[] outputs = earlier.get(node);
+    if (outputs == null) {
+      outputs = withSymbols(Values.refine(node, Rules.apply(node)));
+      earlier.put(node, outputs);
+    }
+    return outputs;
+  }
+
+  private Fact[] withSymbols(Fact[] outputs) {
     for (int port = 0; port < outputs.length; port++) {
       outputs[port] = withSymbols(outputs[port]);
     }
@@ -138,7 +153,7 @@ public final class Shapes {
       return fact;
     }
     long[] dims = shape.dims();
-    Arrays.setAll(dims, axis -> dims[axis] == Shape.UNKNOWN ? --lastSymbol : dims[axis]);
+    Arrays.setAll(dims, axis -> dims[axis] == Shape.UNKNOWN ? earlier.newSymbol() : dims[axis]);
     return new Fact(Shape.of(dims), null, null, fact.handle());
   }
 }

@@ -81,7 +81,8 @@ final class BinaryMath {
           default -> null;
         };
     if (kernel != null && dtype == DataType.DT_FLOAT) {
-      Kernels.get().arithmetic(kernel, a.data, a.offset, b.data, b.offset, out.data, 0, a.size());
+      Kernels.forSize(a.size())
+          .arithmetic(kernel, a.data, a.offset, b.data, b.offset, out.data, 0, a.size());
       return true;
     }
     for (int index = 0; index < out.size(); index++) {

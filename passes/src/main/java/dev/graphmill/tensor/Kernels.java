@@ -20,6 +20,14 @@ public interface Kernels {
     return KernelProvider.BEST;
   }
 
+  /**
+   * The kernels for one tensor. Vector code is very slow until it has been compiled, and small
+   * tensors would never earn that back.
+   */
+  static Kernels forSize(int elements) {
+    return elements < 1 << 15 ? scalar() : get();
+  }
+
   static Kernels scalar() {
     return KernelProvider.SCALAR;
   }

@@ -245,7 +245,7 @@ public final class Tensor {
       return wrap(part, new long[] {2L * size}, data, offset).allFinite();
     }
     if (dtype == DataType.DT_FLOAT) {
-      return Double.isFinite(Channels.largestMagnitudes(Kernels.get(), this, 1)[0]);
+      return Double.isFinite(Channels.largestMagnitudes(Kernels.forSize(size), this, 1)[0]);
     }
     if (DataTypes.isFloating(dtype)) {
       for (int index = 0; index < size; index++) {

@@ -1,6 +1,5 @@
 package dev.graphmill.tensor;
 
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
@@ -108,18 +107,13 @@ public final class TensorMath {
    * and rounds once.
    */
   public static @Nullable Tensor scaleChannels(Tensor weights, double[] factors, int innerRun) {
-    return Channels.scale(Kernels.get(), weights, factors, innerRun);
-  }
-
-  public static @Nullable Tensor scaleChannels(Tensor weights, float[] factors, int innerRun) {
-    double[] widened = new double[factors.length];
-    Arrays.setAll(widened, index -> factors[index]);
-    return scaleChannels(weights, widened, innerRun);
+    return Channels.scale(Kernels.forSize(weights.size()), weights, factors, innerRun);
   }
 
   /** Finite float32 weights as int8, with one scale for the whole tensor. */
   public static @Nullable Quantized quantize(Tensor weights) {
-    return Channels.quantize(Kernels.get(), weights, DataType.DT_INT8, new long[0]);
+    return Channels.quantize(
+        Kernels.forSize(weights.size()), weights, DataType.DT_INT8, new long[0]);
   }
 
   /** Finite float32 weights as qint8, with one scale per index of the last axis. */
@@ -128,6 +122,6 @@ public final class TensorMath {
       return null;
     }
     long[] channels = {weights.dim(weights.rank() - 1)};
-    return Channels.quantize(Kernels.get(), weights, DataType.DT_QINT8, channels);
+    return Channels.quantize(Kernels.forSize(weights.size()), weights, DataType.DT_QINT8, channels);
   }
 }

@@ -79,16 +79,18 @@ public final class Span {
 
   /** The last length-delimited field of this message with that number; empty if there is none. */
   public Span field(int number) {
+    Span value = fieldIfPresent(number);
+    return value == null ? EMPTY : value;
+  }
+
+  /** As {@link #field}, but null if there is none. */
+  public @Nullable Span fieldIfPresent(int number) {
     WireReader reader = reader();
-    int from = start;
-    int to = start;
+    Span value = null;
     while (reader.next()) {
-      if (reader.isBytes(number)) {
-        from = reader.start();
-        to = reader.end();
-      }
+      value = reader.isBytes(number) ? reader.span() : value;
     }
-    return new Span(data, from, to);
+    return value;
   }
 
   /** The last varint field of this message with that number; 0 if there is none. */

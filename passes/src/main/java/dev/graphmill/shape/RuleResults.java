@@ -1,0 +1,41 @@
+package dev.graphmill.shape;
+
+import dev.graphmill.ops.Ops;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the rules gave for one body's nodes, kept across edits. A rule's result follows from a
+ * node's op, attributes and input facts, so where those are as they were, it need not run again.
+ *
+ * <p>A size that a node could not tell keeps its symbol. That is safe because no symbol is given
+ * out twice: whichever other node's result holds it has got it through its inputs.
+ */
+final class RuleResults {
+  /** The results hold on to each node's attributes, which a huge body has no room for. */
+  private static final int MOST_NODES = 1 << 14;
+
+  private record Result(Node node, Fact[] outputs) {}
+
+  private @Nullable Result[] results = {};
+  private long lastSymbol = Shape.UNKNOWN;
+
+  long newSymbol() {
+    return --lastSymbol;
+  }
+
+  Fact @Nullable [] get(Node node) {
+    Result result = node.index < results.length ? results[node.index] : null;
+    return result != null && result.node.isSameAs(node) ? result.outputs : null;
+  }
+
+  void put(Node node, Fact[] outputs) {
+    // The rule for a Merge also looks round its loop.
+    if (node.body.size() <= MOST_NODES && !node.body.is(node.index, Ops.MERGE)) {
+      if (node.index >= results.length) {
+        results = Arrays.copyOf(results, node.body.size() + node.body.size() / 4);
+      }
+      results[node.index] = new Result(node, outputs);
+    }
+  }
+}
