@@ -79,6 +79,15 @@ public final class Cluster implements AutoCloseable {
     return context;
   }
 
+  /** Sets up, while Spark starts, the JSON library that its first job would stop to set up. */
+  void prepareFirstJob() {
+    try {
+      Class.forName("org.apache.spark.rdd.RDDOperationScope$");
+    } catch (ClassNotFoundException expected) {
+      // Another Spark only starts a little later.
+    }
+  }
+
   public JavaSparkContext spark() {
     return start().join();
   }

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +66,7 @@ public final class MillJob {
     TreeMap<String, Endpoints> endpoints =
         manifest == null ? new TreeMap<>() : manifest.match(storage, selection, listing.files());
     lap("list");
+    cluster.prepareFirstJob();
 
     Opener opener = new Opener(storage, selection, request.table());
     String settings = settings(opener);
@@ -114,7 +116,7 @@ public final class MillJob {
       spark.sc().addSparkListener(progress);
       return spark
           .parallelize(tasks, tasks.size())
-          .map(task -> task.run(run, org.apache.spark.TaskContext.getPartitionId()))
+          .map(task -> task.run(run, TaskContext.getPartitionId()))
           .collect();
     }
   }

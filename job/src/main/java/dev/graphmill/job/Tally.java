@@ -13,6 +13,7 @@ import dev.graphmill.tensor.Kernels;
 import dev.graphmill.warehouse.FileRow;
 import java.io.Serializable;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,8 +50,7 @@ public final class Tally implements RowSink, Serializable {
     HOLDERS
   }
 
-  private final java.util.EnumMap<Group, Map<String, long[]>> totals =
-      new java.util.EnumMap<>(Group.class);
+  private final EnumMap<Group, Map<String, long[]>> totals = new EnumMap<>(Group.class);
   private final TreeMap<String, String> exampleByCode = new TreeMap<>();
   private final HashMap<String, String> lastGraphByFinding = new HashMap<>();
 

@@ -8,8 +8,8 @@ import java.util.Arrays;
 
 /** The part of one file that has been read so far. It reads each byte once, and only on demand. */
 final class FileBuffer {
-  /** Larger reads go through a native buffer of their own size. */
-  private static final int LARGEST_READ = 1 << 20;
+  /** A read goes through a native buffer of its own size, which should stay in the cache. */
+  private static final int LARGEST_READ = 1 << 17;
 
   private final InputStream in;
   private final long expectedSize;

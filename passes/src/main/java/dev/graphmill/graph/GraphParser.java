@@ -12,7 +12,6 @@ import org.tensorflow.proto.GraphDef;
  */
 final class GraphParser {
   private final Graph graph;
-
   private final NodeParser nodeParser;
   private final List<Linker> linkers = new ArrayList<>();
 
@@ -23,7 +22,6 @@ final class GraphParser {
 
   GraphParser(Graph graph, Span file) {
     this.graph = graph;
-
     this.nodeParser = new NodeParser(graph, file);
   }
 

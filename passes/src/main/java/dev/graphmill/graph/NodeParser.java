@@ -19,6 +19,8 @@ final class NodeParser {
   private static final int INPUT = Fields.NODE_INPUT << 3 | WireReader.BYTES;
   private static final int DEVICE = Fields.NODE_DEVICE << 3 | WireReader.BYTES;
   private static final int ATTR = Fields.NODE_ATTR << 3 | WireReader.BYTES;
+  private static final int KEY = Fields.MAP_KEY << 3 | WireReader.BYTES;
+  private static final String VALUE = "value";
   private static final int CONST = requireNonNull(OpCatalogue.named("Const")).id();
 
   /** The start and end of every input text so far. */
@@ -138,12 +140,21 @@ final class NodeParser {
     } else {
       boolean isAttr = reader.tag() == ATTR;
       WireSchema.NODE_REST.checkField(reader, 1);
-      if (isAttr && value.field(Fields.MAP_KEY).spells("value")) {
+      if (isAttr && isValueAttr(value)) {
         number = value.field(Fields.MAP_VALUE).field(Fields.ATTR_TENSOR).length();
       }
     }
     recent.put(start, end, number);
     return number;
+  }
+
+  private boolean isValueAttr(Span entry) {
+    // Every writer puts the key first, and most keys have another length.
+    boolean other =
+        entry.length() > 1
+            && data[entry.start()] == KEY
+            && data[entry.start() + 1] != VALUE.length();
+    return !other && entry.field(Fields.MAP_KEY).spells(VALUE);
   }
 
   private void checkTexts(int start, int end) {

@@ -81,7 +81,7 @@ enum WireSchema {
   }
 
   @SuppressWarnings("ImmutableEnumChecker") // filled once, above
-  private final @Nullable WireSchema[] fields = new WireSchema[32];
+  private final @Nullable WireSchema[] fields = new WireSchema[FIELDS];
 
   private WireSchema has(WireSchema kind, int... numbers) {
     for (int number : numbers) {

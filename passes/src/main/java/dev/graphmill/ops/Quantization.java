@@ -1,6 +1,8 @@
 package dev.graphmill.ops;
 
+import java.util.HashMap;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How an op relates to quantized data. */
@@ -49,14 +51,29 @@ public enum Quantization {
           "Squeeze",
           "Transpose");
 
+  private static final Map<String, Quantization> BY_OP = classifyAll();
+
   private final String label = name().toLowerCase(Locale.ROOT).replace('_', '-');
 
   /** Null for every other op, and for ops that the catalogue lacks. */
   public static @Nullable Quantization of(String name) {
-    Op op = OpCatalogue.named(name);
-    if (op == null) {
-      return null;
+    return BY_OP.get(name);
+  }
+
+  private static Map<String, Quantization> classifyAll() {
+    Map<String, Quantization> byOp = new HashMap<>();
+    for (Op op : OpCatalogue.all()) {
+      Quantization kind = classify(op);
+      if (kind != null) {
+        byOp.put(op.name(), kind);
+      }
     }
+    return byOp;
+  }
+
+  private static @Nullable Quantization classify(Op op) {
+    String name = op.name();
+
     if (QUANTIZABLE_OPS.contains(op.id())) {
       return QUANTIZABLE;
     }
