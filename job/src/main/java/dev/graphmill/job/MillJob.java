@@ -100,7 +100,7 @@ public final class MillJob {
     int cores = cluster.cores();
     List<Work> tasks = new ArrayList<>();
     Packer.pack(split.toRead(), ListedFile::cost, cores)
-        .forEach(batch -> tasks.add(new ReadWork(batch)));
+        .forEach(batch -> tasks.add(new ReadWork(new FileList(batch))));
     Packer.pack(split.toCarry(), CarryWork.Part::cost, cores)
         .forEach(batch -> tasks.add(new CarryWork(batch)));
     lap("start");

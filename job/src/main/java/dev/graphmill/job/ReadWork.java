@@ -6,18 +6,17 @@ import dev.graphmill.schemas.RowSink;
 import dev.graphmill.storage.ListedFile;
 import dev.graphmill.warehouse.PartWriter;
 import java.io.IOException;
-import java.util.List;
 
 /** A task that reads files and puts each through the mill. */
-record ReadWork(List<ListedFile> listed) implements Work {
+record ReadWork(FileList listed) implements Work {
   @Override
   public long cost() {
-    return listed.stream().mapToLong(ListedFile::cost).sum();
+    return listed.files().stream().mapToLong(ListedFile::cost).sum();
   }
 
   @Override
   public long files() {
-    return listed.size();
+    return listed.files().size();
   }
 
   @Override
@@ -25,10 +24,10 @@ record ReadWork(List<ListedFile> listed) implements Work {
       throws IOException {
     Mill mill = new Mill(run.recipe().plan());
     String optimizedFile = writer.publishedName(RewriteTables.OPTIMIZED);
-    for (ListedFile file : listed) {
+    for (ListedFile file : listed.files()) {
       new FileRun(run, mill, file, sink, optimizedFile).run();
       Progress.noteLocal(1, file.cost());
     }
-    tally.noteRead(listed.size());
+    tally.noteRead(listed.files().size());
   }
 }

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.NodeDef;
 
 /**
  * The top level of a graph, or one function, as columns. A node is an index.
@@ -357,11 +356,6 @@ public final class Body {
       return graph.function(attrs(node).functionName("f"));
     }
     return op(node).isRegistered() || !isNode(node) ? null : graph.function(opName(node));
-  }
-
-  /** The node as a generated message. This copies its attributes, weights included. */
-  public NodeDef toProto(int node) {
-    return Span.of(GraphWriter.node(this, node).toArray()).parse(NodeDef.parser());
   }
 
   /** The node's name in quotes, and its function's, for a message. */

@@ -16,7 +16,6 @@ import org.tensorflow.proto.GradientDef;
 
 /** Which functions each body refers to. A snapshot: edits do not update it. */
 public final class CallGraph {
-
   private final Graph graph;
   private final Map<Body, Set<GraphFunction>> callees = new HashMap<>();
   private final Map<GraphFunction, List<Site>> sites = new HashMap<>();

@@ -228,7 +228,6 @@ public final class Graph {
   private void link() {
     List<Linker> linkers = unlinked;
     if (linkers != null) {
-
       unlinked = null;
       functions.forEach(this::register);
       linkers.forEach(Linker::link);
