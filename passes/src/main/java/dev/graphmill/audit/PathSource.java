@@ -31,7 +31,6 @@ enum PathSource {
   UNKNOWN;
 
   private static final OpSet READS = OpSet.of("ReadVariableOp");
-  private static final OpSet VARIABLES = OpSet.of("Variable", "VariableV2", "VarHandleOp");
   private static final OpSet ASSIGNMENTS = OpSet.of("Assign", "AssignVariableOp");
 
   /** Follows one tensor back to its sources, visiting each node once. */
@@ -95,7 +94,7 @@ enum PathSource {
         found.add(ASSET);
       } else if (body.is(node, Ops.IDENTITY) || body.is(node, READS)) {
         follow(site, 0);
-      } else if (body.is(node, VARIABLES)) {
+      } else if (body.is(node, Ops.VARIABLE)) {
         throughVariable = true;
         Arrays.stream(body.consumers(node))
             .filter(user -> body.is(user, ASSIGNMENTS))

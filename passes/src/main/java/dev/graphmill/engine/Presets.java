@@ -80,7 +80,7 @@ public final class Presets {
               .filter(preset -> preset.name().equals(name))
               .findFirst()
               .map(Preset::stages)
-              .orElseGet(() -> List.of(once(name))));
+              .orElseGet(() -> List.of(Stage.once(Passes.named(name)))));
     }
     return stages;
   }

@@ -2,7 +2,6 @@ package dev.graphmill.flow;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.IntList;
-import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -14,8 +13,6 @@ import java.util.Map;
 /** The v1 while loops of one body. A frame is an index; an Enter and an Exit are inside theirs. */
 public final class Frames {
   public static final int ROOT = 0;
-
-  private static final OpSet LOOP_COND = OpSet.of("LoopCond");
 
   private final Body body;
   private final int[] order;
@@ -149,7 +146,7 @@ public final class Frames {
   private void checkLoopConditions() {
     Map<Integer, String> previous = new HashMap<>();
     for (int node : order) {
-      if (body.is(node, LOOP_COND)) {
+      if (body.is(node, Ops.LOOP_COND)) {
         String name = body.name(node);
         String other = previous.put(frameOf(node), name);
         // The gradient of a loop adds a counter with a condition of its own.

@@ -111,8 +111,7 @@ public final class FoldSwitches implements BodyPass {
       if (body.usePort(use) == Body.CONTROL) {
         return false;
       }
-      // A loop's Merge dies with its entering input, if the whole loop is dead: see
-      // isWholeLoopDead.
+      // A loop's Merge dies with its entering input, if isWholeLoopDead agrees.
       int deadInputs = deadInputsOfMerge.merge(node, 1, Integer::sum);
       return deadInputs == body.dataInputCount(node) - backEdges(node);
     }

@@ -11,7 +11,6 @@ import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.limits.Limits;
-import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.protect.Protection;
 import dev.graphmill.rewrite.GraphRewriter;
@@ -46,8 +45,6 @@ public final class FreezeVariables implements Pass {
           .mayChange(
               "The model can no longer be trained or given other weights. If every variable is frozen,"
                   + " only the signatures remain: no saver, object graph or training collection.");
-
-  private static final OpSet VARIABLES = OpSet.of("Variable", "VariableV2", "VarHandleOp");
 
   private static final List<String> TRAINING_COLLECTIONS =
       List.of(
@@ -85,7 +82,7 @@ public final class FreezeVariables implements Pass {
             ? Body.NONE
             : Protection.nodeOf(top, meta.withoutGraph().getSaverDef().getRestoreOpName());
     if (meta == null || restoreOp == Body.NONE) {
-      Arrays.stream(top.nodesWithOp(VARIABLES))
+      Arrays.stream(top.nodesWithOp(Ops.VARIABLE))
           .forEach(node -> rewriter.of(top).decline(node, "no-saver"));
       return;
     }
@@ -134,13 +131,14 @@ public final class FreezeVariables implements Pass {
   private static Map<Integer, Tensor> chooseAndRead(
       Rewriter rewriter, Liveness serving, RestoredVariables restored) {
     Body top = rewriter.body();
-    int[] variables = Arrays.stream(top.nodesWithOp(VARIABLES)).filter(serving::isKept).toArray();
+    int[] variables =
+        Arrays.stream(top.nodesWithOp(Ops.VARIABLE)).filter(serving::isKept).toArray();
     Checkpoint checkpoint = variables.length == 0 ? null : Checkpoint.in(rewriter.graph().folder());
     Map<String, Long> owners =
         top.graph().bodies().stream()
             .flatMap(
                 body ->
-                    Arrays.stream(body.nodesWithOp(VARIABLES))
+                    Arrays.stream(body.nodesWithOp(Ops.VARIABLE))
                         .mapToObj(node -> resourceName(body, node)))
             .collect(Collectors.groupingBy(name -> name, Collectors.counting()));
     Set<Integer> endpoints = signatureNodes(top, requireNonNull(rewriter.graph().meta()));

@@ -198,7 +198,7 @@ public final class Body {
     return nodes.names.get(node).text();
   }
 
-  public Span nameBytes(int node) {
+  Span nameBytes(int node) {
     return nodes.names.get(node);
   }
 

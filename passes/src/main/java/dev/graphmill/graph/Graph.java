@@ -112,7 +112,7 @@ public final class Graph {
   }
 
   /** The library without its functions: which function is the gradient of which. */
-  public FunctionDefLibrary gradients() {
+  FunctionDefLibrary gradients() {
     return Span.of(libraryRest.toArray()).parse(FunctionDefLibrary.parser());
   }
 

@@ -23,13 +23,17 @@ public final class Ops {
   public static final OpSet PLACEHOLDER =
       OpSet.of("Placeholder", "PlaceholderV2", "PlaceholderWithDefault");
 
+  /** A variable itself, of either kind; not a read of one. */
+  public static final OpSet VARIABLE = OpSet.of("Variable", "VariableV2", "VarHandleOp");
+
   public static final OpSet SWITCH = OpSet.of("Switch", "RefSwitch", "_SwitchN");
   public static final OpSet MERGE = OpSet.of("Merge", "RefMerge", "_XlaMerge");
   public static final OpSet ENTER = OpSet.of("Enter", "RefEnter");
   public static final OpSet EXIT = OpSet.of("Exit", "RefExit");
   public static final OpSet NEXT_ITERATION = OpSet.of("NextIteration", "RefNextIteration");
+  public static final OpSet LOOP_COND = OpSet.of("LoopCond");
   public static final OpSet V1_CONTROL_FLOW =
-      OpSet.of("LoopCond", "ControlTrigger").and(SWITCH, MERGE, ENTER, EXIT, NEXT_ITERATION);
+      OpSet.of("ControlTrigger").and(LOOP_COND, SWITCH, MERGE, ENTER, EXIT, NEXT_ITERATION);
 
   public static final OpSet PARTITIONED_CALL =
       OpSet.of("PartitionedCall", "StatefulPartitionedCall");

@@ -18,7 +18,6 @@ import org.tensorflow.proto.DataType;
 /** Estimates for the nodes of one body. Every figure stops at the largest long. */
 final class Costs {
   private static final OpSet INPUTS = OpSet.of("Placeholder", "_Arg").and(Ops.ARGUMENT);
-  private static final OpSet VARIABLES = OpSet.of("Variable", "VariableV2", "VarHandleOp");
   private static final int LOOKUP_COST = 8;
   private static final int STRING_LOOKUP_COST = 128;
 
@@ -66,7 +65,7 @@ final class Costs {
 
   @Nullable Long parameters(int node) {
     Attrs attrs = body.attrs(node);
-    if (body.is(node, VARIABLES)) {
+    if (body.is(node, Ops.VARIABLE)) {
       Shape shape = Shape.of(attrs.value("shape").getShape());
       return shape.isStatic() ? product(shape.dims()) : null;
     }

@@ -101,7 +101,7 @@ public abstract class Guards {
   }
 
   /** Whether what reads this node runs in a v1 loop. */
-  public boolean deliversIntoLoop(int node) {
+  boolean deliversIntoLoop(int node) {
     return ancestry().deliversIntoLoop(node);
   }
 
@@ -111,7 +111,7 @@ public abstract class Guards {
   }
 
   /** Whether a control edge from the node says as much as a data edge from it did. */
-  public boolean canDependOn(int node) {
+  private boolean canDependOn(int node) {
     return !body.is(node, BRANCHING) && !isFed(node) && body.isNode(node);
   }
 

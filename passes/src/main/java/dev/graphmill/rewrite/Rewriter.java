@@ -65,7 +65,7 @@ public final class Rewriter extends Guards {
   }
 
   /** The name itself if it is free, else with a number after it. */
-  public String freshName(String wanted) {
+  private String freshName(String wanted) {
     String name = wanted;
     while (body.find(name) != NONE) {
       name = wanted + "_" + lastSuffix.merge(wanted, 1, Integer::sum);

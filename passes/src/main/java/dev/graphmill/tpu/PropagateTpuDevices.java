@@ -23,7 +23,6 @@ public final class PropagateTpuDevices implements BodyPass {
   private static final OpSet FORWARDING =
       OpSet.of(
           "Identity", "IdentityN", "Shape", "Enter", "Exit", "Merge", "Switch", "NextIteration");
-  private static final OpSet LOOP_COND = OpSet.of("LoopCond");
 
   @Override
   public PassInfo info() {
@@ -66,7 +65,7 @@ public final class PropagateTpuDevices implements BodyPass {
             slot ->
                 !(slot == 1
                     && body.is(node, Ops.SWITCH)
-                    && body.is(body.inputNode(node, 1), LOOP_COND)))
+                    && body.is(body.inputNode(node, 1), Ops.LOOP_COND)))
         .map(slot -> body.inputNode(node, slot))
         .toArray();
   }

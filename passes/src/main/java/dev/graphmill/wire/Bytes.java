@@ -22,7 +22,7 @@ public final class Bytes {
     return (long) LONGS.get(data, start);
   }
 
-  public static int hash(byte[] data, int start, int end) {
+  static int hash(byte[] data, int start, int end) {
     long hash = end - start;
     if (end - start < Long.BYTES) {
       for (int at = start; at < end; at++) {

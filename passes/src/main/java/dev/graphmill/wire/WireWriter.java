@@ -68,7 +68,7 @@ public final class WireWriter {
     return this;
   }
 
-  public WireWriter varint(long value) {
+  private WireWriter varint(long value) {
     reserve(10);
     int before = chunkEnd;
     long rest = value;

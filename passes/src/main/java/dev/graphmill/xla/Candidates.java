@@ -21,8 +21,6 @@ final class Candidates {
   private static final String MUST_COMPILE = "_XlaMustCompile";
   private static final OpSet BOUNDARY = OpSet.of("_Arg", "_Retval", "Placeholder", "PlaceholderV2");
 
-  private static final OpSet LOOP_COND = OpSet.of("LoopCond");
-
   private final Body body;
   private final XlaOptions options;
   private final Placement placement;
@@ -102,7 +100,7 @@ final class Candidates {
     if (input.port() != 1
         || !body.is(input.node(), Ops.SWITCH)
         || body.dataInputCount(input.node()) < 2
-        || !body.is(body.inputNode(input.node(), 1), LOOP_COND)) {
+        || !body.is(body.inputNode(input.node(), 1), Ops.LOOP_COND)) {
       return false;
     }
     for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {

@@ -26,7 +26,6 @@ final class Compilability {
   private static final int MAX_CALL_DEPTH = 50;
   private static final OpSet SYMBOLIC_GRADIENT = OpSet.of("SymbolicGradient");
 
-  private static final OpSet VARIABLE = OpSet.of("Variable", "VariableV2", "VarHandleOp");
   private static final Map<String, String> EXCLUDED =
       FactTable.rows(Compilability.class, "xla-excluded-ops.tsv").stream()
           .collect(Collectors.toUnmodifiableMap(row -> row[0], row -> row[1]));
@@ -93,7 +92,7 @@ final class Compilability {
     if (body.is(node, Ops.V1_CONTROL_FLOW)) {
       return Reason.CONTROL_FLOW;
     }
-    if (body.is(node, VARIABLE)) {
+    if (body.is(node, Ops.VARIABLE)) {
       return Reason.VARIABLE;
     }
     if (signature.def().getInputArgList().stream().anyMatch(OpDef.ArgDef::getIsRef)) {

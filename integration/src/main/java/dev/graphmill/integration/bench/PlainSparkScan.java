@@ -7,6 +7,8 @@ import static org.apache.spark.sql.functions.udf;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataType;
@@ -19,8 +21,7 @@ public final class PlainSparkScan {
   private PlainSparkScan() {}
 
   public static void main(String[] arguments) {
-    org.apache.logging.log4j.core.config.Configurator.setRootLevel(
-        org.apache.logging.log4j.Level.WARN);
+    Configurator.setRootLevel(Level.WARN);
     SparkSession spark =
         SparkSession.builder()
             .master("local[*]")

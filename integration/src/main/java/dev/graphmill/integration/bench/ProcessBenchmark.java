@@ -74,7 +74,7 @@ public final class ProcessBenchmark implements Callable<Integer> {
   int repeats = 3;
 
   @Option(names = "--python", description = "A Python with TensorFlow and pyarrow.")
-  String python = System.getProperty("user.home") + "/graphmill-tools/bin/python";
+  String python = "python3";
 
   @Option(names = "--tools", description = "The folder of peers.py and make_fleet.py.")
   Path tools = Path.of("../shared/tools");

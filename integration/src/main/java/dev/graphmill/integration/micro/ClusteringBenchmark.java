@@ -34,7 +34,7 @@ import org.tensorflow.proto.GraphDef;
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 5, time = 1)
+@Warmup(iterations = 8, time = 1)
 @Measurement(iterations = 3, time = 1)
 @Fork(value = 1, jvmArgs = "-XX:+UseParallelGC")
 public class ClusteringBenchmark {

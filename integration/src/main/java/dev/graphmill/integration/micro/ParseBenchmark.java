@@ -32,9 +32,9 @@ import org.tensorflow.proto.GraphDef;
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 4, time = 1)
+@Warmup(iterations = 5, time = 1)
 @Measurement(iterations = 4, time = 1)
-@Fork(value = 1, jvmArgsAppend = "-XX:+UseParallelGC")
+@Fork(value = 3, jvmArgsAppend = "-XX:+UseParallelGC")
 public class ParseBenchmark {
   /** A fleet repeats its graphs after this many files. */
   private static final int DISTINCT_GRAPHS = 46;
