@@ -55,7 +55,9 @@ class ExportCommandTest extends CommandTest {
 
     Path unpruned = scratch.resolve("unpruned");
     ok("rewrite", models.resolve("served"), "-o", unpruned, "--passes", "freeze-variables");
-    assertThat(tree(unpruned)).containsExactly("saved_model.pb", "variables/notes.txt");
+    assertThat(tree(unpruned))
+        .as("its restore ops are still there")
+        .contains("variables/variables.index");
   }
 
   @Test

@@ -3,19 +3,9 @@ package dev.graphmill.freeze;
 import dev.graphmill.format.MetaGraph;
 import dev.graphmill.format.ModelFile;
 import dev.graphmill.format.ModelGraph;
-import dev.graphmill.graph.Body;
-import dev.graphmill.graph.CallGraph;
-import dev.graphmill.graph.Graph;
-import dev.graphmill.graph.GraphFunction;
-import dev.graphmill.graph.Liveness;
-import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
-import dev.graphmill.protect.Endpoints;
-import dev.graphmill.protect.Protection;
 import dev.graphmill.wire.WireException;
-import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.MetaGraphDef;
 
@@ -51,28 +41,8 @@ public final class CheckpointUse {
         || meta.assets().stream().anyMatch(asset -> asset.getFilename().contains(".."));
   }
 
-  /** A dropped saver's nodes stay until a pass prunes them, so only what can be run counts. */
+  /** Even if no signature needs it: the user may have asked to keep that very node. */
   private static boolean graphReads(ModelGraph model) {
-    Graph graph = model.graph();
-    Body top = graph.top();
-    Protection protection = new Protection(model, Endpoints.NONE, List.of());
-    Liveness needed = new Liveness(top);
-    Arrays.stream(top.nodes())
-        .filter(node -> protection.isProtected(top, node))
-        .forEach(needed::keep);
-    if (Arrays.stream(top.nodesWithOp(RESTORES)).anyMatch(needed::isKept)) {
-      return true;
-    }
-    CallGraph calls = CallGraph.of(graph);
-    Predicate<Site> runs = site -> site.body().function() == null && needed.isKept(site.node());
-    List<GraphFunction> called =
-        graph.functions().stream()
-            .filter(
-                function ->
-                    protection.isProtected(function)
-                        || calls.sites(function).stream().anyMatch(runs))
-            .toList();
-    return calls.reachableFrom(called).stream()
-        .anyMatch(function -> function.body().hasOp(RESTORES));
+    return model.graph().bodies().stream().anyMatch(body -> body.hasOp(RESTORES));
   }
 }

@@ -19,25 +19,16 @@ import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
 class CheckpointUseTest {
-  /** A frozen model, with the nodes of its saver still there. */
-  private static final String GRAPH =
-      """
-      def read(path: string) { r = RestoreV2(path, ["w"], [""], dtypes=[float]); return r }
-      def outer(path: string) { c = StatefulPartitionedCall(path, f=read); return c }
-      file = Const("model"); frozen = Const(1.0)
-      stored = RestoreV2(file, ["w"], [""], dtypes=[float]); direct = Neg(stored)
-      called = StatefulPartitionedCall(file, f=outer)
-      """;
-
-  private static MetaGraphDef.Builder serving(String output) {
-    TensorInfo tensor = TensorInfo.newBuilder().setName(output).build();
+  private static MetaGraphDef.Builder frozenWith(String more) {
+    TensorInfo tensor = TensorInfo.newBuilder().setName("frozen:0").build();
     return MetaGraphDef.newBuilder()
-        .setGraphDef(GraphText.parse(GRAPH))
-        .putSignatureDef("serve", SignatureDef.newBuilder().putOutputs("y", tensor).build());
+        .setGraphDef(GraphText.parse(more + "frozen = Const(1.0)"))
+        .putSignatureDef(
+            "serving_default", SignatureDef.newBuilder().putOutputs("y", tensor).build());
   }
 
   private static MetaGraphDef.Builder frozen() {
-    return serving("frozen:0");
+    return frozenWith("");
   }
 
   private static boolean isPossible(MetaGraphDef.Builder... metaGraphs) throws IOException {
@@ -50,7 +41,7 @@ class CheckpointUseTest {
   }
 
   @Test
-  void restoreOpsThatNothingRunsDoNotCount() throws IOException {
+  void modelThatCannotRestoreNeedsNone() throws IOException {
     assertThat(isPossible(frozen(), frozen())).isFalse();
   }
 
@@ -75,9 +66,13 @@ class CheckpointUseTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"direct:0", "called:0"})
-  void restoreOpThatASignatureRunsCounts(String output) throws IOException {
-    assertThat(isPossible(serving(output))).isTrue();
+  @ValueSource(
+      strings = {
+        "r = RestoreV2(\"model\", [\"w\"], [\"\"], dtypes=[float]); ",
+        "def read(path: string) { r = RestoreV2(path, [\"w\"], [\"\"], dtypes=[float]); return r }; "
+      })
+  void restoreOpCountsThoughNoSignatureRunsIt(String restore) throws IOException {
+    assertThat(isPossible(frozenWith(restore))).isTrue();
   }
 
   @Test
