@@ -39,6 +39,10 @@ public final class Body {
   final IntList results = new IntList(1);
   final IntList controlResults = new IntList(1);
   final int storedNodes;
+
+  /** Where this body would start if all were numbered through, with room to grow between them. */
+  final int offset;
+
   EdgeColumns edges = new EdgeColumns(0, 0, 0);
   SpanIndex nameIndex;
   @Nullable GraphFunction function;
@@ -58,6 +62,8 @@ public final class Body {
     this.nodes = nodes;
     this.storedNodes = nodes.size;
     this.liveNodes = nodes.size;
+    this.offset = graph.nextOffset;
+    graph.nextOffset += nodes.ops.length + nodes.ops.length / 2;
     this.nameIndex = new SpanIndex(nodes.names, 0);
   }
 
@@ -219,10 +225,10 @@ public final class Body {
   }
 
   public Attrs attrs(int node) {
-    Attrs attrs = nodes.recentAttrs.get(node);
+    Attrs attrs = graph.recentAttrs().get(this, node);
     if (attrs == null) {
       attrs = new Attrs(nodes.defs.get(node), op(node));
-      nodes.recentAttrs.put(node, attrs);
+      graph.recentAttrs().put(this, node, attrs);
     }
     return attrs;
   }

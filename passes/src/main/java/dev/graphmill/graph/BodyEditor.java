@@ -44,7 +44,7 @@ public final class BodyEditor {
 
   /** Gives a node another op, attributes and data inputs. Its control inputs stay. */
   public void redefine(int node, NodeSpec spec) {
-    nodes.redefine(node, body.graph().opId(spec.op()), spec.encode());
+    define(node, body.graph().opId(spec.op()), spec.encode());
     String device = spec.requestedDevice();
     if (device != null) {
       setDevice(node, device);
@@ -71,7 +71,7 @@ public final class BodyEditor {
     }
     edges.clear(node);
     body.nameIndex.remove(node);
-    nodes.redefine(node, NodeColumns.REMOVED, Span.EMPTY); // lets go of a weight that a pass made
+    define(node, NodeColumns.REMOVED, Span.EMPTY); // lets go of a weight that a pass made
     touch(node);
   }
 
@@ -111,7 +111,7 @@ public final class BodyEditor {
     if (value != null) {
       NodeSpec.writeAttr(out, name, Span.of(value.toByteArray()));
     }
-    nodes.redefine(node, body.opId(node), Span.of(out.toArray()));
+    define(node, body.opId(node), Span.of(out.toArray()));
     touch(node);
   }
 
@@ -169,6 +169,12 @@ public final class BodyEditor {
       }
     }
     return NONE;
+  }
+
+  private void define(int node, int op, Span def) {
+    nodes.ops[node] = op;
+    nodes.defs.set(node, def);
+    body.graph().recentAttrs().put(body, node, null);
   }
 
   private void index(int node, String name) {

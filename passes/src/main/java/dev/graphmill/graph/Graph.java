@@ -36,6 +36,7 @@ public final class Graph {
   boolean hasLibrary;
   int producer;
   long editCount;
+  int nextOffset;
   @Nullable String duplicateFunction;
 
   private final GraphCounts counts;
@@ -44,6 +45,7 @@ public final class Graph {
   private @Nullable List<Body> bodies;
   private @Nullable WireWriter serialized;
   private long serializedAtEdit;
+  private @Nullable RecentAttrs recentAttrs;
 
   private Graph(Span stored) {
     this.stored = stored;
@@ -223,6 +225,13 @@ public final class Graph {
       ops.defineFunction(name, function::signature);
     }
     return id;
+  }
+
+  RecentAttrs recentAttrs() {
+    if (recentAttrs == null) {
+      recentAttrs = new RecentAttrs(nodeCount());
+    }
+    return recentAttrs;
   }
 
   private void link() {

@@ -22,7 +22,6 @@ final class NodeColumns {
   final SpanColumn defs;
 
   final BitSet edited = new BitSet(0);
-  final RecentAttrs recentAttrs;
 
   NodeColumns(int size, int[] ops, int[] devices, SpanColumn names, SpanColumn defs) {
     this.size = size;
@@ -30,13 +29,6 @@ final class NodeColumns {
     this.devices = devices;
     this.names = names;
     this.defs = defs;
-    this.recentAttrs = new RecentAttrs(size);
-  }
-
-  void redefine(int node, int op, Span def) {
-    ops[node] = op;
-    defs.set(node, def);
-    recentAttrs.put(node, null);
   }
 
   int add(int op, Span name, Span def, int device) {

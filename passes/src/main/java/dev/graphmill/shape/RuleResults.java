@@ -12,13 +12,19 @@ import org.jspecify.annotations.Nullable;
  * out twice: whichever other node's result holds it has got it through its inputs.
  */
 final class RuleResults {
-  /** The results hold on to each node's attributes, which a huge body has no room for. */
-  private static final int MOST_NODES = 1 << 14;
+  /** A result holds on to its node's bytes, which must not keep a replaced weight in memory. */
+  private static final int LARGEST_NODE_BYTES = 1024;
 
   private record Result(Node node, Fact[] outputs) {}
 
+  private final boolean keeps;
   private @Nullable Result[] results = {};
   private long lastSymbol = Shape.UNKNOWN;
+
+  /** One that keeps nothing only gives out symbols. */
+  RuleResults(boolean keeps) {
+    this.keeps = keeps;
+  }
 
   long newSymbol() {
     return --lastSymbol;
@@ -31,7 +37,9 @@ final class RuleResults {
 
   void put(Node node, Fact[] outputs) {
     // The rule for a Merge also looks round its loop.
-    if (node.body.size() <= MOST_NODES && !node.body.is(node.index, Ops.MERGE)) {
+    if (keeps
+        && node.body.storedSize(node.index) <= LARGEST_NODE_BYTES
+        && !node.body.is(node.index, Ops.MERGE)) {
       if (node.index >= results.length) {
         results = Arrays.copyOf(results, node.body.size() + node.body.size() / 4);
       }

@@ -19,6 +19,9 @@ public final class ShapeInference {
   /** Callees are inferred anew for each set of arguments. This keeps the total work linear. */
   private static final int VISITS_PER_NODE = 16;
 
+  /** A larger graph has no room to keep {@link RuleResults}. */
+  private static final int MOST_KEPT_NODES = 1 << 14;
+
   /** Says which nodes callers may feed. */
   public interface Feeds {
     boolean isFed(Body body, int node);
@@ -31,6 +34,7 @@ public final class ShapeInference {
   private final Map<Body, RuleResults> earlier;
   private final Map<Call, List<Fact>> results = new HashMap<>();
   private final Map<GraphFunction, List<Fact>> argumentsSeen = new HashMap<>();
+  private final boolean keepsResults;
   private long budget;
 
   /** Nothing is assumed about the outputs of a fed node, unless it is a placeholder. */
@@ -42,7 +46,9 @@ public final class ShapeInference {
     this.graph = graph;
     this.feeds = feeds;
     this.earlier = earlier;
-    this.budget = VISITS_PER_NODE * (graph.nodeCount() + 1000);
+    long nodes = graph.nodeCount();
+    this.keepsResults = nodes <= MOST_KEPT_NODES;
+    this.budget = VISITS_PER_NODE * (nodes + 1000);
   }
 
   /** An inference of the graph as it is now, which redoes only what edits have reached. */
@@ -53,7 +59,11 @@ public final class ShapeInference {
   /** Facts that hold whoever calls the body, so a rewrite may rely on them. */
   public Shapes of(Body body) {
     return new Shapes(
-        this, body, List.of(), 0, earlier.computeIfAbsent(body, unused -> new RuleResults()));
+        this,
+        body,
+        List.of(),
+        0,
+        earlier.computeIfAbsent(body, unused -> new RuleResults(keepsResults)));
   }
 
   /**
@@ -75,7 +85,7 @@ public final class ShapeInference {
   }
 
   private void visitCalls(Body body, List<Fact> arguments, Map<Body, Shapes> shapes) {
-    Shapes ofBody = new Shapes(this, body, arguments, 0, new RuleResults());
+    Shapes ofBody = new Shapes(this, body, arguments, 0, new RuleResults(false));
     Arrays.stream(body.nodes())
         .filter(node -> Calls.isCall(body, node))
         .forEach(node -> ofBody.fact(Output.of(node)));
@@ -112,7 +122,7 @@ public final class ShapeInference {
       results.put(call, List.of()); // what a recursive call sees
       Body body = function.body();
       budget -= body.size() / VISITS_PER_NODE;
-      Shapes shapes = new Shapes(this, body, arguments, depth, new RuleResults());
+      Shapes shapes = new Shapes(this, body, arguments, depth, new RuleResults(false));
       known =
           Arrays.stream(body.results())
               .mapToObj(result -> shapes.input(result, 0).withoutSymbols())
