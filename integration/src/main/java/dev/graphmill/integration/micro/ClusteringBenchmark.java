@@ -36,7 +36,9 @@ import org.tensorflow.proto.GraphDef;
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 @Warmup(iterations = 8, time = 1)
 @Measurement(iterations = 3, time = 1)
-@Fork(value = 1, jvmArgs = "-XX:+UseParallelGC")
+@Fork(
+    value = 1,
+    jvmArgs = {"-XX:+UseParallelGC", "-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})
 public class ClusteringBenchmark {
   private static final PassManager PIPELINE = new PassManager(Presets.stagesOf("xla"));
 

@@ -34,7 +34,9 @@ import org.tensorflow.proto.GraphDef;
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 @Warmup(iterations = 5, time = 1)
 @Measurement(iterations = 4, time = 1)
-@Fork(value = 3, jvmArgsAppend = "-XX:+UseParallelGC")
+@Fork(
+    value = 3,
+    jvmArgsAppend = {"-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"})
 public class ParseBenchmark {
   /** A fleet repeats its graphs after this many files. */
   private static final int DISTINCT_GRAPHS = 46;
