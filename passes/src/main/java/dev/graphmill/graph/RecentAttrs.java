@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * and again. A graph has one of these, of a limited size, so that a huge graph stays columns.
  */
 final class RecentAttrs {
-  private static final int MOST_SLOTS = 1 << 15;
+  private static final int MOST_SLOTS = 1 << 17;
 
   private final @Nullable Attrs[] attrs;
   private final @Nullable Body[] bodies;
