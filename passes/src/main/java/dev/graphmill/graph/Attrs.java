@@ -311,9 +311,9 @@ public final class Attrs {
       for (Entry entry : entries) {
         addFunctionNames(entry.value(), names);
       }
-      functionNames = List.copyOf(names);
+      functionNames = names;
     }
-    return functionNames;
+    return new ArrayList<>(functionNames);
   }
 
   /** The string attributes of up to this many bytes, empty ones aside. */
