@@ -124,7 +124,7 @@ public final class FreezeVariables implements Pass {
         .mapToInt(name -> Protection.nodeOf(top, name))
         .filter(node -> node != Body.NONE)
         .forEach(serving::keep);
-    Arrays.stream(protection.outputs()).forEach(serving::keep);
+    serving.keepAll(protection.outputs());
     return serving;
   }
 

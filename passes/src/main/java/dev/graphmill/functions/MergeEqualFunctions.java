@@ -5,6 +5,7 @@ import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
+import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
@@ -98,12 +99,9 @@ public final class MergeEqualFunctions implements Pass {
       structure.addAll(
           List.of(body.opName(node), body.deviceId(node), Set.copyOf(body.attrs(node).entries())));
       for (int slot = 0; slot < body.inputCount(node); slot++) {
-        structure.add(
-            (long) body.inputPort(node, slot) << Integer.SIZE
-                | numbers[body.inputNode(node, slot)]);
+        structure.add(new Output(numbers[body.inputNode(node, slot)], body.inputPort(node, slot)));
       }
     }
-
     return structure;
   }
 

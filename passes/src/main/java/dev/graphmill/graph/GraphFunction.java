@@ -10,7 +10,6 @@ import org.tensorflow.proto.OpDef;
 
 /** One function of the library: its header and its body. */
 public final class GraphFunction {
-
   final Span stored;
   final Body body;
   boolean headerChanged;

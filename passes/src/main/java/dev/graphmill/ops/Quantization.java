@@ -73,7 +73,6 @@ public enum Quantization {
 
   private static @Nullable Quantization classify(Op op) {
     String name = op.name();
-
     if (QUANTIZABLE_OPS.contains(op.id())) {
       return QUANTIZABLE;
     }

@@ -30,7 +30,6 @@ import org.tensorflow.proto.MetaGraphDef;
 
 /** One graph while passes work on it: its bodies' rewriters, its library and its surroundings. */
 public final class GraphRewriter {
-
   private final ModelGraph model;
   private final ModelFolder folder;
   private final Options options;

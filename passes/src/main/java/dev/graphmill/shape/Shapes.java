@@ -23,7 +23,6 @@ public final class Shapes {
   private final int callDepth;
   private final RuleResults earlier;
   private Fact[] @Nullable [] facts;
-
   private @Nullable Boolean variablesKeepShape;
 
   Shapes(
