@@ -4,8 +4,13 @@ import dev.graphmill.audit.Severity;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.engine.Tables;
 import dev.graphmill.job.Tally;
+import dev.graphmill.sarif.SarifLog;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.storage.Storage;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +32,22 @@ final class AuditCommand extends JobCommand {
       order = 10,
       description = "Exit with 1 on a finding this grave or graver: error, warning or info.")
   @Nullable Severity failOn;
+
+  @Option(
+      names = "--sarif",
+      paramLabel = "FILE",
+      order = 11,
+      description = "Also write the findings as SARIF 2.1.0, for code-scanning tools.")
+  @Nullable String sarif;
+
+  @Override
+  void writeExtras(Storage storage, RunManifest run) throws IOException {
+    if (sarif != null) {
+      String location = storage.locate(sarif);
+      new SarifLog(Warehouse.open(storage, warehouse), run, Path.of("").toAbsolutePath())
+          .writeTo(storage.at(location).create(location));
+    }
+  }
 
   @Override
   MillPlan plan(Set<Table<?>> tables) throws IOException {

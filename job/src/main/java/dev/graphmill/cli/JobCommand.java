@@ -1,6 +1,7 @@
 package dev.graphmill.cli;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.WaivedFindingRow;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.engine.Tables;
 import dev.graphmill.job.Cluster;
@@ -10,11 +11,14 @@ import dev.graphmill.job.NoGraphsException;
 import dev.graphmill.job.PerFileSettings;
 import dev.graphmill.job.Tally;
 import dev.graphmill.job.Waiver;
+import dev.graphmill.job.WaiverFile;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Opener;
 import dev.graphmill.storage.Secrets;
+import dev.graphmill.storage.Storage;
 import dev.graphmill.tables.rewrites.DeclinedRow;
+import dev.graphmill.warehouse.RunManifest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -119,8 +123,15 @@ abstract class JobCommand extends Subcommand {
       names = "--waive",
       paramLabel = "RULE=GLOB",
       order = 52,
-      description = "Drop a rule's findings, or `all`, for the paths that match.")
+      description = "Set aside a rule's findings, or `all`, for the paths that match.")
   List<String> waivers = new ArrayList<>();
+
+  @Option(
+      names = "--waivers",
+      paramLabel = "CSV",
+      order = 52,
+      description = "Rows of rule,path,reason: the findings to set aside, and why.")
+  List<String> waiverFiles = new ArrayList<>();
 
   @Mixin GraphOptions graph;
   @Mixin SparkOptions spark;
@@ -143,6 +154,9 @@ abstract class JobCommand extends Subcommand {
     return strict && tally.total("errors") > 0;
   }
 
+  /** Writes what the command makes of a finished run, besides its tables. */
+  void writeExtras(Storage storage, RunManifest run) throws IOException {}
+
   @Override
   public Integer call() throws IOException {
     spark.jars.load();
@@ -151,7 +165,7 @@ abstract class JobCommand extends Subcommand {
       MillJob job = new MillJob(cluster, request);
       // Making the plan loads the op catalogue and the registries, which overlaps with Spark's
       // start-up.
-      PerFileSettings perFile = perFileSettings();
+      PerFileSettings perFile = perFileSettings(cluster.storage());
       MillJob.Finished run = job.run(perFile);
       new Summary(run.tally(), out())
           .print(run.manifest(), Secrets.remove(warehouse), perFile.plan().verify());
@@ -162,6 +176,7 @@ abstract class JobCommand extends Subcommand {
       if (guessed > 0) {
         warn(Summary.guessWarning(guessed));
       }
+      writeExtras(cluster.storage(), run.manifest());
       return fails(run.tally()) ? Main.FAILED : 0;
     } catch (NoGraphsException e) {
       new Summary(e.tally(), err()).printLeftOut(true);
@@ -202,8 +217,13 @@ abstract class JobCommand extends Subcommand {
         incremental);
   }
 
-  private PerFileSettings perFileSettings() throws IOException {
-    List<Waiver> waived = waivers.stream().map(Waiver::parse).toList();
+  private PerFileSettings perFileSettings(Storage storage) throws IOException {
+    List<Waiver> waived = new ArrayList<>();
+    // The first waiver that covers a finding counts, so those with a reason go first.
+    for (String file : waiverFiles) {
+      waived.addAll(WaiverFile.read(storage, file));
+    }
+    waivers.stream().map(Waiver::parse).forEach(waived::add);
     waived.stream()
         .map(Waiver::rule)
         .filter(rule -> !rule.equals(Waiver.ANY_RULE))
@@ -230,6 +250,9 @@ abstract class JobCommand extends Subcommand {
     }
     if (graph.asksForFindings()) {
       tables.add(FindingRow.FINDINGS);
+    }
+    if (tables.contains(FindingRow.FINDINGS) && !(waivers.isEmpty() && waiverFiles.isEmpty())) {
+      tables.add(WaivedFindingRow.WAIVED_FINDINGS);
     }
     return tables;
   }

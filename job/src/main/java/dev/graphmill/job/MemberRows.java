@@ -1,6 +1,7 @@
 package dev.graphmill.job;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.WaivedFindingRow;
 import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.RowBuffer;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds back one model's rows until the model is done, so that a second attempt at it adds no row
- * twice. It also drops the findings that {@code --waive} covers.
+ * twice. It also moves the findings that a waiver covers to their own table.
  */
 final class MemberRows implements RowSink {
   /** Beyond this many, rows are written early: a model of a million nodes has millions of them. */
@@ -48,9 +49,13 @@ final class MemberRows implements RowSink {
 
   @Override
   public <R extends Record> void add(Table<R> table, R row) {
-    if (row instanceof FindingRow finding
-        && waivers.stream().anyMatch(waiver -> waiver.covers(finding.rule(), member))) {
-      return;
+    if (row instanceof FindingRow finding) {
+      for (Waiver waiver : waivers) {
+        if (waiver.covers(finding, member)) {
+          add(WaivedFindingRow.WAIVED_FINDINGS, WaivedFindingRow.of(finding, waiver.reason()));
+          return;
+        }
+      }
     }
     if (row instanceof ErrorRow error) {
       closing.add(

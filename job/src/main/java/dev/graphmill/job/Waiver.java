@@ -1,12 +1,19 @@
 package dev.graphmill.job;
 
+import dev.graphmill.audit.FindingRow;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Glob;
 import dev.graphmill.storage.Member;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
-/** Drops one rule's findings, or with the rule {@code all} every finding, for some paths. */
-public record Waiver(String rule, Glob paths) implements Serializable {
+/**
+ * Sets aside one rule's findings, or with the rule {@code all} every finding, for some paths.
+ *
+ * @param op if not empty, only the findings about this op
+ */
+public record Waiver(String rule, Glob paths, String op, @Nullable String reason)
+    implements Serializable {
   public static final String ANY_RULE = "all";
 
   /** From {@code RULE=GLOB}. */
@@ -15,11 +22,12 @@ public record Waiver(String rule, Glob paths) implements Serializable {
     if (parts.length < 2 || parts[1].isEmpty()) {
       throw new UsageException("--waive takes RULE=GLOB, such as 'pinned-device=legacy/**'.");
     }
-    return new Waiver(parts[0], new Glob(parts[1]));
+    return new Waiver(parts[0], new Glob(parts[1]), "", null);
   }
 
-  boolean covers(String findingRule, Member member) {
-    return (rule.equals(ANY_RULE) || rule.equals(findingRule))
+  boolean covers(FindingRow finding, Member member) {
+    return (rule.equals(ANY_RULE) || rule.equals(finding.rule()))
+        && (op.isEmpty() || op.equals(finding.op()))
         && paths.covers(member.path(), member.relativePath());
   }
 }

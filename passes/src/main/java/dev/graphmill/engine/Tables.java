@@ -1,6 +1,7 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.WaivedFindingRow;
 import dev.graphmill.audit.rules.OpFacts;
 import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.FileRow;
@@ -43,7 +44,11 @@ public final class Tables {
   /** Written by {@code audit}. */
   public static final List<Table<?>> AUDITING =
       List.of(
-          FindingRow.FINDINGS, OpFacts.OPS, StructureAnalysis.STRUCTURES, WeightAnalysis.WEIGHTS);
+          FindingRow.FINDINGS,
+          WaivedFindingRow.WAIVED_FINDINGS,
+          OpFacts.OPS,
+          StructureAnalysis.STRUCTURES,
+          WeightAnalysis.WEIGHTS);
 
   private static final List<Table<?>> OF_ANALYSES =
       Analyses.all().stream().flatMap(analysis -> analysis.tables().stream()).toList();
