@@ -13,11 +13,10 @@ final class OpaquePayloadRule implements Rule {
       new RuleInfo(
           "opaque-payload",
           Severity.WARNING,
-          "An op that carries a program which the audit cannot see into, such as `XlaCallModule`.",
+          "An op that carries a program which the audit cannot see into, or an `XlaCallModule` whose program calls back to the host or calls code that is not known.",
           "Audit the source that the program was made from.");
 
-  private static final Set<String> COMPILED =
-      Set.of("TRTEngineOp", "_TPUCompileMlir", "XlaCallModule");
+  private static final Set<String> COMPILED = Set.of("TRTEngineOp", "_TPUCompileMlir");
 
   @Override
   public RuleInfo info() {
@@ -29,7 +28,12 @@ final class OpaquePayloadRule implements Rule {
     audit.forEachNode(
         site -> {
           HostEffect effect = HostEffect.of(site.op());
-          if (COMPILED.contains(site.op())
+          if (site.op().equals("XlaCallModule")) {
+            XlaPrograms.concernsAbout(site)
+                .forEach(
+                    concern ->
+                        audit.report(site, "XlaCallModule carries a program that " + concern));
+          } else if (COMPILED.contains(site.op())
               || (effect != null && effect.canDo().contains("embedded_program"))) {
             audit.report(site, site.op() + " carries a program that no rule has checked");
           }
