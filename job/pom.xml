@@ -52,6 +52,34 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>d3</artifactId>
+      <version>7.9.0</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.elk</groupId>
+      <artifactId>org.eclipse.elk.alg.layered</artifactId>
+      <version>0.11.0</version>
+      <exclusions>
+        <exclusion><groupId>org.eclipse.emf</groupId><artifactId>org.eclipse.emf.ecore.xmi</artifactId></exclusion>
+        <exclusion><groupId>com.google.guava</groupId><artifactId>guava</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <!-- ELK needs these two. It leaves the version of one open, and does not declare the other. -->
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>32.0.0-jre</version>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.xtext</groupId>
+      <artifactId>org.eclipse.xtext.xbase.lib</artifactId>
+      <version>2.36.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
       <scope>provided</scope>
@@ -95,7 +123,7 @@
             <goals><goal>copy-dependencies</goal></goals>
             <configuration>
               <includeScope>compile</includeScope>
-              <excludeGroupIds>dev.graphmill,org.tensorflow,com.google.protobuf,info.picocli,org.webjars,com.github.spullara,dev.failsafe,de.siegmar,me.tongfei,org.jline,org.nocrala</excludeGroupIds>
+              <excludeGroupIds>dev.graphmill,org.tensorflow,com.google.protobuf,info.picocli,org.webjars,com.github.spullara,dev.failsafe,de.siegmar,me.tongfei,org.jline,org.nocrala,org.eclipse.elk,org.eclipse.emf,org.eclipse.xtext</excludeGroupIds>
               <outputDirectory>${project.build.directory}/spark</outputDirectory>
               <stripVersion>true</stripVersion>
               <prependGroupId>true</prependGroupId>
@@ -120,6 +148,10 @@
                   <include>info.picocli:*</include>
                   <include>com.github.spullara.mustache.java:*</include>
                   <include>org.webjars.npm:*</include>
+                  <include>org.eclipse.elk:*</include>
+                  <include>org.eclipse.emf:*</include>
+                  <include>org.eclipse.xtext:*</include>
+                  <include>com.google.guava:guava</include>
                   <include>dev.failsafe:*</include>
                   <include>de.siegmar:*</include>
                   <include>me.tongfei:*</include>
@@ -156,6 +188,30 @@
                     <include>**/NOTICE</include>
                   </includes>
                 </filter>
+                <filter>
+                  <artifact>org.webjars.npm:d3</artifact>
+                  <includes>
+                    <include>**/dist/d3.min.js</include>
+                    <include>**/LICENSE</include>
+                  </includes>
+                </filter>
+                <!-- Without their signatures, pictures and Eclipse plugin files. -->
+                <filter>
+                  <artifact>org.eclipse.*:*</artifact>
+                  <includes>
+                    <include>**/*.class</include>
+                    <include>META-INF/services/*</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>com.google.guava:guava</artifact>
+                  <includes>
+                    <include>com/google/common/base/**</include>
+                    <include>com/google/common/collect/**</include>
+                    <include>com/google/common/math/**</include>
+                    <include>com/google/common/primitives/**</include>
+                  </includes>
+                </filter>
               </filters>
               <!-- A user's cluster may have other versions of these. -->
               <relocations>
@@ -166,6 +222,22 @@
                 <relocation>
                   <pattern>com.google.gson</pattern>
                   <shadedPattern>dev.graphmill.shaded.gson</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.common</pattern>
+                  <shadedPattern>dev.graphmill.shaded.guava</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.elk</pattern>
+                  <shadedPattern>dev.graphmill.shaded.elk</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.emf</pattern>
+                  <shadedPattern>dev.graphmill.shaded.emf</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.xtext</pattern>
+                  <shadedPattern>dev.graphmill.shaded.xtext</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>dev.failsafe</pattern>

@@ -52,6 +52,13 @@ final class Site {
     return require(TOOLS.resolve(name), ".ci/run or .ci/clusters installs it");
   }
 
+  /** The folder of the browser tests, once their packages are there. */
+  static Path browserTests() {
+    Path folder = ROOT.resolve("integration/browser");
+    require(folder.resolve("node_modules"), "`npm ci` in that folder installs it");
+    return folder;
+  }
+
   static Path onPath(String program) {
     Stream<Path> candidates =
         Stream.of(System.getenv("PATH").split(":")).map(folder -> Path.of(folder, program));

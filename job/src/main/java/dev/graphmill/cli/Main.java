@@ -52,6 +52,7 @@ public final class Main {
           ReportCommand.class,
           RunsCommand.class,
           InspectCommand.class,
+          ViewCommand.class,
           RewriteCommand.class,
           DiffCommand.class,
           PassesCommand.class,

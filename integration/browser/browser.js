@@ -1,0 +1,65 @@
+// One Chromium for all tests. BrowserTest.java makes the pages, and names their folder.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+/** @import { Browser, Locator, Page } from "playwright-core" */
+
+export const PAGES = process.env.GRAPHMILL_PAGES ?? "";
+export const DESKTOP = 1400;
+export const PHONE = 390;
+export const HOSTILE_NAME = "</script><img src=x onerror=console.error(1)>";
+
+/** @type {Promise<Browser> | undefined} */
+let started;
+
+export function browser() {
+  started ??= chromium.launch({
+    executablePath: process.env.GRAPHMILL_CHROMIUM,
+    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"],
+  });
+  return started;
+}
+
+/**
+ * Tests a page at each width. Any error, request, image or sideways scroll fails the test.
+ * @param {string} title
+ * @param {string} file
+ * @param {number[]} widths
+ * @param {(page: Page) => Promise<void>} use
+ */
+export function testPage(title, file, widths, use) {
+  for (const width of widths) {
+    test(`${file} at ${width} px: ${title}`, async () => {
+      const page = await (await browser()).newPage({ viewport: { width, height: 850 } });
+      const address = pathToFileURL(join(PAGES, file)).href;
+      /** @type {string[]} */
+      const faults = [];
+      page.on("pageerror", (error) => faults.push(String(error.stack)));
+      page.on("console", (message) => faults.push(message.text()));
+      page.on("request", (request) => request.url().startsWith(address) || faults.push(request.url()));
+      try {
+        await page.goto(address);
+        await use(page);
+        assert.equal(await page.locator("img").count(), 0);
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
+      } finally {
+        await page.close();
+        assert.deepEqual(faults, []);
+      }
+    });
+  }
+}
+
+/**
+ * @param {Locator} locator
+ * @param {...(string | RegExp)} parts
+ */
+export async function assertSays(locator, ...parts) {
+  const text = (await locator.innerText()).replace(/\s+/g, " ");
+  for (const part of parts) {
+    assert.ok(typeof part === "string" ? text.includes(part) : part.test(text), `${part} is not in: ${text}`);
+  }
+}

@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { assertSays, DESKTOP, HOSTILE_NAME, PHONE, testPage } from "./browser.js";
+
+/** @import { Page } from "playwright-core" */
+
+/**
+ * @param {Page} page
+ * @param {string} label
+ */
+function item(page, label) {
+  return page.locator(`.canvas:not([hidden]) .item[aria-label^=${JSON.stringify(`${label},`)}]`);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} query
+ */
+async function findNode(page, query) {
+  await page.fill("#search", query);
+  await page.press("#search", "Enter");
+  return page.locator("#panel");
+}
+
+/** @param {Page} page */
+async function assertSelectionIsOnScreen(page) {
+  const node = await page.locator(".canvas:not([hidden]) .selected .shape").first().boundingBox();
+  const canvas = await page.locator(".canvas:not([hidden])").first().boundingBox();
+  assert.ok(node && canvas && node.x >= canvas.x && node.x + node.width <= canvas.x + canvas.width);
+  assert.ok(node.y >= canvas.y && node.y + node.height <= canvas.y + canvas.height);
+}
+
+/** @param {Page} page */
+async function assertNothingOverlaps(page) {
+  const overlaps = await page.evaluate(() => {
+    const areas = [...document.querySelectorAll(".item .shape")].map((shape) => shape.getBoundingClientRect());
+    return areas.filter((a, index) =>
+      areas.slice(index + 1).some((b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom),
+    ).length;
+  });
+  assert.equal(overlaps, 0);
+}
+
+testPage("scopes open and close, by mouse and by keyboard", "view-loop.html", [DESKTOP, PHONE], async (page) => {
+  await page.click("#close-all");
+  assert.equal(await item(page, "LoopCond").count(), 0);
+  await item(page, "while").click();
+  assert.equal(await item(page, "LoopCond").count(), 1);
+  await assertNothingOverlaps(page);
+  await item(page, "while").press("Enter");
+  assert.equal(await item(page, "LoopCond").count(), 0);
+  await page.keyboard.press("Enter");
+  assert.equal(await item(page, "LoopCond").count(), 1, "the box has kept the focus");
+});
+
+testPage("loops, back edges and clusters have colours", "view-loop.html", [DESKTOP], async (page) => {
+  const fill = (/** @type {string} */ label) =>
+    item(page, label)
+      .locator(".shape")
+      .evaluate((shape) => getComputedStyle(shape).fill);
+  await page.selectOption("#colour", "Loop frames");
+  await assertSays(page.locator("#legend"), "while/while_context (20)", "back edge (2)");
+  assert.equal(await page.locator(".link.back").count(), 2);
+  assert.equal(await fill("Merge"), await fill("Tanh"));
+  assert.notEqual(await fill("Merge"), await fill("state"));
+  await page.selectOption("#colour", "XLA clusters");
+  await assertSays(page.locator("#legend"), "cluster_0 (3)");
+  assert.notEqual(await fill("Merge"), await fill("Tanh"));
+  await assertSays(await findNode(page, "while/Merge"), "none (control-flow)");
+});
+
+testPage("a search leads into a function, inside its call", "view-functions.html", [DESKTOP, PHONE], async (page) => {
+  await page.click("#close-all");
+  const panel = await findNode(page, "MatMul");
+  await assertSays(panel, "Op MatMul", "Function __inference", /float32\[\?,\d+]/, "T float32");
+  await assertSelectionIsOnScreen(page);
+  assert.ok((await page.locator('.item.node[aria-expanded="true"]').count()) > 0);
+  assert.ok((await page.locator(".link.chosen").count()) >= 3);
+  await page.click("#open-all");
+  await assertNothingOverlaps(page);
+});
+
+testPage("each change names its pass", "view-passes.html", [DESKTOP, PHONE], async (page) => {
+  await assertSays(page.locator("#panel"), "4 made by fold-batch-norm");
+  const panel = await findNode(page, "conv0/kernel/read");
+  await assertSays(panel, "removed by fold-identity", "float32[3,3,3,4]");
+  await assertSays(
+    await findNode(page, "CheckNumerics"),
+    "remove-training-nodes had turned it into Identity",
+    "debug-op",
+  );
+  await assertSays(await findNode(page, "conv1/Conv2D/weights"), "made by fold-batch-norm", "Version After");
+  assert.equal(await page.locator(".canvas:not([hidden]) .selected").count(), 1);
+});
+
+testPage("a rewritten file is traced to its preset", "view-rewritten.html", [DESKTOP], async (page) => {
+  await assertSays(page.locator("#panel"), "--passes inference", "4 made by fold-batch-norm");
+});
+
+testPage("two unrelated files blame no pass", "view-unrelated.html", [DESKTOP], async (page) => {
+  await assertSays(page.locator("#panel"), "no pass is named", "37 removed", "25 added");
+  assert.doesNotMatch(await page.innerText("#panel"), /removed by|made by/);
+});
+
+testPage("a broken graph with awkward names is drawn", "view-awkward.html", [DESKTOP, PHONE], async (page) => {
+  await assertSays(await findNode(page, "onerror"), HOSTILE_NAME, "<b>Op</b>", '"<i>value</i>"', "unknown-op");
+  await assertSays(await findNode(page, "cafe\u0301"), "caf\u00e9/", "dangling-input");
+  await assertSays(await findNode(page, "long"), "long".repeat(100));
+  assert.match(String(await page.locator(".selected .title").textContent()), /^long.{5,40}\u2026$/);
+  await page.click("#open-all");
+  await assertNothingOverlaps(page);
+});
+
+testPage("an overfull scope comes in parts", "view-flat.html", [DESKTOP], async (page) => {
+  assert.equal(await page.locator(".item").count(), 5);
+  await assertSays(await findNode(page, "n777"), "n776", "n778");
+  assert.equal(await item(page, "part 4 of 5").getAttribute("aria-expanded"), "true");
+  await assertSelectionIsOnScreen(page);
+});
