@@ -1,39 +1,24 @@
-"""What the notebooks share: where the models are, running the launcher, and opening a run."""
+"""What the notebooks share: where the models and the package are, and a bar chart."""
 
 import os
-import subprocess
+import sys
 from pathlib import Path
 
-import duckdb
 import matplotlib.pyplot as plt
 import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
 MODELS = Path(os.environ.get("GRAPHMILL_MODELS", ROOT / "examples")).resolve()
-IS_CHECKOUT = (ROOT / "pom.xml").exists()
-LAUNCHER = ROOT / ("graphmill" if IS_CHECKOUT else "bin/graphmill")
-JAR = ROOT / ("job/target" if IS_CHECKOUT else "lib") / "graphmill-spark.jar"
+
+# Unless the package is installed, the notebooks use the copy beside them.
+sys.path.append(str(ROOT / "python/src"))
+
+import graphmill  # noqa: E402
+
+__all__ = ["MODELS", "ROOT", "bars", "graphmill", "short"]
 
 # Names come from models, and a dollar sign in one is no formula.
 plt.rcParams["text.parse_math"] = False
-
-
-def graphmill(*arguments: object) -> None:
-    """Runs a command and shows what it printed. In a checkout, the first one builds the project."""
-    command = [str(word) for word in (LAUNCHER, *arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    print(done.stdout + done.stderr)
-    done.check_returncode()
-
-
-def newest_run(warehouse: Path) -> duckdb.DuckDBPyConnection:
-    """A DuckDB connection with a view of each table of the newest finished run."""
-    run = max(warehouse.glob("runs/*/run.json")).parent
-    connection = duckdb.connect()
-    for table in run.iterdir():
-        if table.is_dir() and not table.name.startswith("_"):
-            connection.read_parquet(f"{table}/*.parquet").create_view(table.name)
-    return connection
 
 
 def short(paths: "pd.Series[str]") -> "pd.Series[str]":

@@ -18,6 +18,7 @@
         <include>notebooks/*.ipynb</include>
         <include>notebooks/*.py</include>
         <include>notebooks/*.yml</include>
+        <include>python/src/graphmill/*</include>
         <!-- The example plugins, which the contributor guide links to. -->
         <include>integration/src/main/java/dev/graphmill/integration/plugin/*</include>
       </includes>

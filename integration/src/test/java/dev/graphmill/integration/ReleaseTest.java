@@ -48,7 +48,11 @@ class ReleaseTest {
   @Test
   void notebooksFindTheArchivesLauncherAndJar() throws Exception {
     String script =
-        "import graphmill_notebook as n; n.graphmill('--version'); print(n.JAR.exists())";
+        """
+        from graphmill_notebook import MODELS, graphmill
+        print(graphmill.view(MODELS / "while_loop.pb").html[:600])
+        print(graphmill._launcher.jar(), graphmill._launcher.jar().exists())
+        """;
     assertThat(
             Program.output(
                 release.resolve("notebooks"),
@@ -56,7 +60,7 @@ class ReleaseTest {
                 Site.tool("bin/python"),
                 "-c",
                 script))
-        .contains("graphmill 0.1.0", "True");
+        .contains("<title>Graphmill view", release.resolve("lib/graphmill-spark.jar") + " True");
   }
 
   @Test

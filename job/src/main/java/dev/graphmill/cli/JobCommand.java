@@ -136,6 +136,9 @@ abstract class JobCommand extends Subcommand {
   @Mixin GraphOptions graph;
   @Mixin SparkOptions spark;
 
+  /** The run, once it is in the warehouse. */
+  @Nullable RunManifest written;
+
   /** The plan that writes these tables and the command's own. */
   abstract MillPlan plan(Set<Table<?>> tables) throws IOException;
 
@@ -167,6 +170,7 @@ abstract class JobCommand extends Subcommand {
       // start-up.
       PerFileSettings perFile = perFileSettings(cluster.storage());
       MillJob.Finished run = job.run(perFile);
+      written = run.manifest();
       new Summary(run.tally(), out())
           .print(run.manifest(), Secrets.remove(warehouse), perFile.plan().verify());
       out().flush();

@@ -98,7 +98,10 @@ public final class Main {
    * here, the command uses it and leaves it running.
    */
   public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-    CommandLine line = commandLine(arguments.length == 0 ? "" : arguments[0]);
+    return run(commandLine(arguments.length == 0 ? "" : arguments[0]), out, err, arguments);
+  }
+
+  static int run(CommandLine line, PrintWriter out, PrintWriter err, String[] arguments) {
     line.setOut(out).setErr(err);
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
     int status;
@@ -144,7 +147,7 @@ public final class Main {
     return WRONG_USAGE;
   }
 
-  private static int report(Exception fault, PrintWriter err) {
+  static int report(Exception fault, PrintWriter err) {
     if (System.getenv("GRAPHMILL_DEBUG") != null) {
       err.print(Secrets.remove(ExceptionUtils.getStackTrace(fault)));
     }

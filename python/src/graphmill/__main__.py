@@ -1,0 +1,5 @@
+"""`python -m graphmill` is the `graphmill` command."""
+
+from ._launcher import main
+
+main()
