@@ -55,7 +55,8 @@ final class GraphOptions {
       names = "--target",
       paramLabel = "NAME",
       order = 50,
-      description = "Find the ops that would block a conversion to tflite, tfjs or onnx.")
+      description =
+          "Find what would block tflite, tfjs, onnx, or a release of TensorFlow such as tf-2.15.")
   @Nullable String target;
 
   @Option(
@@ -92,8 +93,9 @@ final class GraphOptions {
       settings.put("audit.target", target.toLowerCase(Locale.ROOT));
     }
     if (opList != null) {
-      settings.put(
-          "audit.op-list", OpLists.toOption(opList.toString(), Files.readAllBytes(opList)));
+      byte[] ops = Files.readAllBytes(opList);
+      settings.put("audit.op-list", OpLists.toOption(opList.toString(), ops));
+      settings.put("audit.op-definitions", OpLists.toDefinitionsOption(opList.toString(), ops));
     }
     if (!disabled.isEmpty()) {
       names(disabled).forEach(GraphOptions::requireRule);

@@ -3,6 +3,7 @@ package dev.graphmill.audit;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Site;
+import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.options.Option;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
@@ -85,12 +86,19 @@ public final class Audit {
             rows.graph(), rule.id(), severity, "", null, null, message, rule.remedy(), null));
   }
 
-  /**
-   * TensorFlow only checks a function when it is used, so a fault in an unused one is only {@code
-   * info}.
-   */
+  /** Python's loader imports every function of a SavedModel, whether or not it is called. */
+  public boolean importsEveryFunction() {
+    return SavedModelFormat.holds(subject.file());
+  }
+
+  /** Whether one of TensorFlow's loaders checks the body's nodes. */
+  public boolean isChecked(Body body) {
+    return usage.isLoaded(body) || importsEveryFunction();
+  }
+
+  /** A fault in a function that no loader checks is only {@code info}. */
   public void reportLoadFault(Site site, String message) {
-    report(usage.isLoaded(site.body()) ? rule.severity() : Severity.INFO, site, message);
+    report(isChecked(site.body()) ? rule.severity() : Severity.INFO, site, message);
   }
 
   /**

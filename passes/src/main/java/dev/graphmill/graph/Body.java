@@ -49,6 +49,7 @@ public final class Body {
   SpanIndex nameIndex;
   @Nullable GraphFunction function;
   int firstDuplicate = NONE;
+  int firstMisordered = NONE;
   int liveNodes;
   int version;
 
@@ -259,6 +260,11 @@ public final class Body {
 
   public int dataInputCount(int node) {
     return edges.dataCount[node];
+  }
+
+  /** The first node that the file gives a control input before a data input, or {@link #NONE}. */
+  public int firstWithMisorderedInputs() {
+    return firstMisordered;
   }
 
   public boolean hasControlInputs(int node) {

@@ -112,6 +112,9 @@ final class Linker {
     for (int input = firstInputs[node]; input < firstInputs[node + 1]; input++, edge++) {
       int producer = resolve(inputBounds.get(2 * input), inputBounds.get(2 * input + 1), node - 1);
       int place = port == Body.CONTROL ? edge : nextData++;
+      if (place != edge && body.firstMisordered == NONE) {
+        body.firstMisordered = node;
+      }
       edges.producers[edge] = edges.producers[place]; // a control input that came too early
       edges.ports[edge] = Body.CONTROL;
       edges.producers[place] = producer;

@@ -6,9 +6,11 @@ import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Ports;
 import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.ops.OpCatalogue;
+import dev.graphmill.ops.OpSignature;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -35,7 +37,7 @@ final class DanglingInputRule implements Rule {
         site -> faultsOf(site).forEach(fault -> audit.reportLoadFault(site, "The node " + fault)));
     for (GraphFunction function : audit.graph().functions()) {
       for (int result : function.body().results()) {
-        String fault = Verifier.faultOfInput(function.body(), result, 0);
+        String fault = faultOfInput(function.body(), result, 0);
         if (fault != null) {
           audit.reportLoadFault(new Site(function.body(), result), "The result " + fault);
         }
@@ -43,12 +45,29 @@ final class DanglingInputRule implements Rule {
     }
   }
 
+  /** In a function, a reference that names no output of its op is kept as text. */
+  private static @Nullable String faultOfInput(Body body, int node, int slot) {
+    int producer = body.inputNode(node, slot);
+    int port = body.inputPort(node, slot);
+    OpSignature signature = body.isNode(producer) ? body.op(producer).signature() : null;
+    if (port != Body.CONTROL
+        && !Ports.isIndex(port)
+        && signature != null
+        && signature.hasFixedOutputs()) {
+      return "reads an output that \"" + body.name(producer) + "\" does not have";
+    }
+    return Verifier.faultOfInput(body, node, slot);
+  }
+
   private static List<String> faultsOf(Site site) {
     Body body = site.body();
     int node = site.node();
     List<@Nullable String> faults = new ArrayList<>();
     IntStream.range(0, body.inputCount(node))
-        .forEach(slot -> faults.add(Verifier.faultOfInput(body, node, slot)));
+        .forEach(slot -> faults.add(faultOfInput(body, node, slot)));
+    if (node == body.firstWithMisorderedInputs()) {
+      faults.add("has a control input before a data input");
+    }
     if (body.isRewritable()) {
       faults.add(Verifier.faultOfInputCount(body, node));
     }

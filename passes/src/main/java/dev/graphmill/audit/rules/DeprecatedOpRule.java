@@ -4,7 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.ops.OpSignature;
+import org.tensorflow.proto.OpDef;
 
 /** Ops that only old graphs may use. */
 final class DeprecatedOpRule implements Rule {
@@ -23,11 +23,12 @@ final class DeprecatedOpRule implements Rule {
   @Override
   public void check(Audit audit) {
     int producer = audit.graph().producer();
+    OpDefinitions definitions = OpDefinitions.of(audit);
     audit.forEachNode(
         site -> {
-          OpSignature signature = site.body().op(site.node()).signature();
-          if (signature != null && signature.def().hasDeprecation()) {
-            int version = signature.def().getDeprecation().getVersion();
+          OpDef op = definitions.at(site);
+          if (op != null && op.hasDeprecation()) {
+            int version = op.getDeprecation().getVersion();
             String message =
                 site.op()
                     + " was retired in GraphDef version "

@@ -34,6 +34,7 @@ public final class Findings implements Analysis {
           new TypeMismatchRule(),
           new IllegalNameRule(),
           new InvalidLoopRule(),
+          new ShapeErrorRule(),
           new TrainingOpRule(),
           new DebugOpRule(),
           new PinnedDeviceRule(),

@@ -16,6 +16,8 @@ final class IllegalNameRule implements Rule {
           "Run the pass legalize-names; for a duplicate, export the graph again.");
 
   private static final Pattern LEGAL = Pattern.compile("[A-Za-z0-9.][A-Za-z0-9_./>-]*");
+  private static final Pattern LEGAL_OR_INTERNAL =
+      Pattern.compile("[A-Za-z0-9._][A-Za-z0-9_./>-]*");
 
   @Override
   public RuleInfo info() {
@@ -27,10 +29,13 @@ final class IllegalNameRule implements Rule {
     audit.forEachNode(
         site -> {
           String name = site.body().name(site.node());
-          if (!LEGAL.matcher(name).matches()) {
+          // A session lets a function use the names that TensorFlow keeps for itself.
+          boolean mayBeInternal = site.body().function() != null && !audit.importsEveryFunction();
+          if (site.body().find(name) != site.node()) {
+            // Even a function that nothing calls is indexed by name.
+            audit.report(site, "An earlier node has the same name");
+          } else if (!(mayBeInternal ? LEGAL_OR_INTERNAL : LEGAL).matcher(name).matches()) {
             audit.reportLoadFault(site, "The name has a character that is not allowed there");
-          } else if (site.body().find(name) != site.node()) {
-            audit.reportLoadFault(site, "An earlier node has the same name");
           }
         });
   }

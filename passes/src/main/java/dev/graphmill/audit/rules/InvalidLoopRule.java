@@ -4,13 +4,16 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.audit.Usage;
 import dev.graphmill.facts.flow.Frames;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Site;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.Set;
+import java.util.function.IntPredicate;
 
 /** Cycles and frames that TensorFlow cannot run. */
 final class InvalidLoopRule implements Rule {
@@ -18,7 +21,7 @@ final class InvalidLoopRule implements Rule {
       new RuleInfo(
           "invalid-loop",
           Severity.ERROR,
-          "A cycle that is no while loop, or a loop whose frames do not agree. Recursive functions are `warning`.",
+          "A cycle that is no while loop, or a loop whose frames do not agree. Frames that no output needs are `info`, and recursive functions are `warning`.",
           "Export the graph again.");
 
   @Override
@@ -29,17 +32,13 @@ final class InvalidLoopRule implements Rule {
   @Override
   public void check(Audit audit) {
     for (Body body : audit.graph().bodies()) {
-      try {
-        body.topologicalOrder();
-        if (body.hasOp(Ops.V1_CONTROL_FLOW) && !body.hasOp(Ops.MISSING)) {
-          Frames.of(body).requireSingleBackEdges();
-        }
-      } catch (GraphException fault) {
-        if (fault.code() == ErrorCode.TIME_LIMIT) {
-          throw fault;
-        }
-        audit.reportGraph(
-            audit.usage().isLoaded(body) ? Severity.ERROR : Severity.INFO, fault.detail());
+      boolean sorts =
+          holds(
+              audit,
+              audit.isChecked(body) ? Severity.ERROR : Severity.INFO,
+              body::topologicalOrder);
+      if (sorts && body.hasOp(Ops.V1_CONTROL_FLOW) && !body.hasOp(Ops.MISSING)) {
+        checkFrames(audit, body);
       }
     }
     Set<GraphFunction> recursive = audit.usage().calls.leadingToRecursion();
@@ -47,6 +46,32 @@ final class InvalidLoopRule implements Rule {
       audit.reportGraph(
           Severity.WARNING,
           "The function " + recursive.iterator().next().name() + " leads to a recursive call");
+    }
+  }
+
+  private static void checkFrames(Audit audit, Body body) {
+    Usage usage = audit.usage();
+    IntPredicate runs =
+        node -> usage.isNeeded(new Site(body, node)) || usage.isReachable(new Site(body, node));
+    if (holds(
+        audit,
+        Severity.ERROR,
+        () -> Frames.requireRunnable(body, runs, audit.importsEveryFunction()))) {
+      holds(audit, Severity.INFO, () -> Frames.of(body).requireSingleBackEdges());
+    }
+  }
+
+  /** Reports the fault that the check throws, if it does. */
+  private static boolean holds(Audit audit, Severity severity, Runnable check) {
+    try {
+      check.run();
+      return true;
+    } catch (GraphException fault) {
+      if (fault.code() == ErrorCode.TIME_LIMIT) {
+        throw fault;
+      }
+      audit.reportGraph(severity, fault.detail());
+      return false;
     }
   }
 }

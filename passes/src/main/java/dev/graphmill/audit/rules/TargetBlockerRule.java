@@ -4,33 +4,29 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.audit.targets.TensorFlowRelease;
+import dev.graphmill.audit.targets.TfliteForecast;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Option;
-import dev.graphmill.schemas.Labelled;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
-/** Ops that a converter does not list. */
+/** What keeps a model from the runtime that {@code --target} names. */
 final class TargetBlockerRule implements Rule {
-  enum Target implements Labelled {
-    NONE,
-    TFLITE,
-    TFJS,
-    ONNX
-  }
-
-  static final Option<Target> TARGET =
-      Option.choice("audit.target", Target.class, "The converter to check against.");
+  /** The nodes that have an equal blocker make one finding. */
+  record Blocker(Severity severity, String message) {}
 
   private static final RuleInfo INFO =
       new RuleInfo(
           "target-blocker",
-          Severity.WARNING,
-          "With `--target`: the outputs need an op that the converter does not list. One that needs Flex or another add-on is `info`. Types and attributes are not checked.",
+          Severity.ERROR,
+          "With `--target`: a node that the target does not take. It is `error` if that release of TensorFlow will not load it, `warning` if a converter refuses it, and `info` if it needs Flex or another add-on.",
           "Replace the op, or cut the graph before it.");
 
   /** Converters freeze, inline and strip a graph before they look at its ops. */
@@ -57,34 +53,48 @@ final class TargetBlockerRule implements Rule {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(TARGET);
+    return List.of(Target.OPTION);
   }
 
   @Override
   public void check(Audit audit) {
-    if (audit.option(TARGET) == Target.NONE) {
-      return;
+    Target target = audit.option(Target.OPTION);
+    TensorFlowRelease release = target.release();
+    Map<Blocker, List<Site>> found = new TreeMap<>(Comparator.comparing(Blocker::message));
+    BiConsumer<Site, Blocker> note =
+        (site, blocker) -> found.computeIfAbsent(blocker, unused -> new ArrayList<>()).add(site);
+    if (release != null) {
+      audit.forEachNode(
+          site -> {
+            if (audit.isChecked(site.body())) {
+              ReleaseCheck.blockersAt(site, release).forEach(blocker -> note.accept(site, blocker));
+            }
+          });
+    } else if (target.name().equals("tflite")) {
+      for (TfliteForecast.Obstacle obstacle : TfliteForecast.obstacles(audit.subject())) {
+        note.accept(obstacle.site(), blocker(target, obstacle.site().op(), obstacle.detail()));
+      }
+    } else if (!target.isNone()) {
+      audit.forEachNode(
+          site -> {
+            if (stays(site) && !target.lists(site.op()) && audit.usage().feedsOutputs(site)) {
+              note.accept(site, blocker(target, site.op(), ""));
+            }
+          });
     }
-    String target = audit.option(TARGET).label();
-    Map<String, List<Site>> sitesByOp = new TreeMap<>();
-    audit.forEachNode(
-        site -> {
-          boolean stays =
-              !site.body().is(site.node(), GONE_BEFORE_CONVERSION)
-                  && site.body().callee(site.node()) == null;
-          if (stays
-              && !TargetSupport.of(target, site.op()).equals(TargetSupport.YES)
-              && audit.usage().feedsOutputs(site)) {
-            sitesByOp.computeIfAbsent(site.op(), unused -> new ArrayList<>()).add(site);
-          }
-        });
-    sitesByOp.forEach(
-        (op, sites) -> {
-          boolean extra = TargetSupport.of(target, op).equals(TargetSupport.EXTRA);
-          audit.reportGroup(
-              extra ? Severity.INFO : Severity.WARNING,
-              sites,
-              op + (extra ? " needs an add-on in " : " is not supported by ") + target);
-        });
+    found.forEach(
+        (blocker, sites) -> audit.reportGroup(blocker.severity(), sites, blocker.message()));
+  }
+
+  private static boolean stays(Site site) {
+    return !site.body().is(site.node(), GONE_BEFORE_CONVERSION)
+        && site.body().callee(site.node()) == null;
+  }
+
+  /** Flex also has the ops that TFLite lists, for the types that its own kernels lack. */
+  private static Blocker blocker(Target target, String op, String detail) {
+    return target.lists(op) || TargetSupport.of(target.name(), op).equals(TargetSupport.EXTRA)
+        ? new Blocker(Severity.INFO, op + detail + " needs an add-on in " + target.name())
+        : new Blocker(Severity.WARNING, op + detail + " is not supported by " + target.name());
   }
 }

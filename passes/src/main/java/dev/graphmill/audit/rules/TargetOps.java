@@ -19,15 +19,13 @@ public final class TargetOps {
 
   /** Null if neither is given. */
   public static @Nullable Predicate<String> chosenIn(Options options) {
-    TargetBlockerRule.Target target = options.get(TargetBlockerRule.TARGET);
+    Target target = options.get(Target.OPTION);
     Set<String> listed = options.get(UnknownOpRule.OP_LIST);
-    if (target == TargetBlockerRule.Target.NONE && listed.isEmpty()) {
+    if (target.isNone() && listed.isEmpty()) {
       return null;
     }
     return op ->
         (listed.isEmpty() || listed.contains(op))
-            && (target == TargetBlockerRule.Target.NONE
-                || ALWAYS.contains(op)
-                || TargetSupport.of(target.label(), op).equals(TargetSupport.YES));
+            && (target.isNone() || ALWAYS.contains(op) || target.lists(op));
   }
 }

@@ -4,9 +4,8 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.ops.Op;
-import dev.graphmill.ops.OpSignature;
 import java.util.Set;
+import org.tensorflow.proto.OpDef;
 
 /** Attributes that an op does not declare. */
 final class UnknownAttrRule implements Rule {
@@ -24,17 +23,14 @@ final class UnknownAttrRule implements Rule {
 
   @Override
   public void check(Audit audit) {
+    OpDefinitions definitions = OpDefinitions.of(audit);
     audit.reportGrouped(
         site -> {
-          Op op = site.body().op(site.node());
-          OpSignature signature = op.isRegistered() ? op.signature() : null;
-          if (signature == null) {
-            return null;
-          }
-          Set<String> names = site.attrs().names();
-          names.removeIf(name -> name.startsWith("_"));
-          signature.def().getAttrList().forEach(attr -> names.remove(attr.getName()));
-          return names.isEmpty() ? null : op + " has no attribute " + String.join(", ", names);
+          OpDef op = definitions.at(site);
+          Set<String> names = op == null ? Set.of() : AttrFaults.undeclared(site.attrs(), op);
+          return names.isEmpty()
+              ? null
+              : site.op() + " has no attribute " + String.join(", ", names);
         });
   }
 }

@@ -4,7 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.audit.targets.TensorFlowRelease;
 import dev.graphmill.options.Option;
 import java.util.List;
 import java.util.Set;
@@ -37,19 +37,16 @@ final class UnknownOpRule implements Rule {
   @Override
   public void check(Audit audit) {
     Set<String> given = audit.option(OP_LIST);
+    TensorFlowRelease target = audit.option(Target.OPTION).release();
     audit.forEachNode(
         site -> {
           boolean known =
               given.isEmpty()
                   ? site.body().op(site.node()).isRegistered()
+                      || (target != null && target.op(site.op()) != null)
                   : given.contains(site.op());
           if (!known && audit.graph().function(site.op()) == null) {
-            // Python's loader imports every function of a SavedModel, whether or not it is called.
-            boolean loaded =
-                audit.usage().isLoaded(site.body())
-                    || SavedModelFormat.holds(audit.subject().file());
-            audit.report(
-                loaded ? Severity.ERROR : Severity.INFO,
+            audit.reportLoadFault(
                 site,
                 site.op()
                     + (given.isEmpty()

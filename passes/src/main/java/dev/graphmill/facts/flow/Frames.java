@@ -6,9 +6,11 @@ import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 
 /** The v1 while loops of one body. A frame is an index; an Enter and an Exit are inside theirs. */
 public final class Frames {
@@ -22,9 +24,9 @@ public final class Frames {
   private final IntList parents = new IntList();
   private final IntList depths = new IntList();
 
-  private Frames(Body body) {
+  private Frames(Body body, int[] order) {
     this.body = body;
-    this.order = NodeOrder.of(body);
+    this.order = order;
     this.frameByNode = new int[body.size()];
     parents.add(ROOT);
     depths.add(0);
@@ -32,13 +34,35 @@ public final class Frames {
 
   /** Throws a {@link GraphException} if TensorFlow would refuse the body's frames. */
   public static Frames of(Body body) {
-    Frames frames = new Frames(body);
+    Frames frames = new Frames(body, NodeOrder.of(body));
     if (body.hasOp(Ops.ENTER)) {
       frames.assign();
       frames.checkInputsAgree();
     }
     frames.checkLoopConditions();
     return frames;
+  }
+
+  /**
+   * Throws a {@link GraphException} if these nodes cannot run together. A session looks at frames
+   * only after it has dropped the other nodes.
+   *
+   * @param runs holds for the inputs of every node that it holds for
+   * @param asFunction whether a loader wraps the top level in a function
+   */
+  public static void requireRunnable(Body body, IntPredicate runs, boolean asFunction) {
+    Frames frames = new Frames(body, Arrays.stream(NodeOrder.of(body)).filter(runs).toArray());
+    frames.assign();
+    frames.checkInputsAgree();
+    for (int node : frames.order) {
+      if (body.is(node, Ops.EXIT) && frames.frameOf(node) == ROOT) {
+        throw invalid("The Exit " + body.describe(node) + " is in no loop");
+      }
+    }
+    // A session overlooks a second condition at the top level. Whatever runs functions does not.
+    if (body.function() != null || asFunction) {
+      frames.checkLoopConditions();
+    }
   }
 
   public Body body() {

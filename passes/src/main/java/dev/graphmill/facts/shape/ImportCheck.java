@@ -166,7 +166,7 @@ public final class ImportCheck {
     }
   }
 
-  private static List<Shape> shapesIn(Span attr) {
+  static List<Shape> shapesIn(Span attr) {
     List<Shape> shapes = new ArrayList<>(1);
     WireReader reader = attr.field(AttrValue.LIST_FIELD_NUMBER).reader();
     while (reader.next()) {

@@ -73,6 +73,16 @@ public final class ShapeInference {
     this.budget = VISITS_PER_NODE * (nodes + 1000);
   }
 
+  /** For reports: nothing is fed but placeholders, and variables keep their shapes. */
+  public static ShapeInference withDeclaredShapes(Graph graph) {
+    return trustingVariables(graph, (body, node) -> false);
+  }
+
+  /** The facts of a body in one call. */
+  public Shapes calledWith(Body body, List<Fact> arguments) {
+    return new Shapes(this, body, arguments.stream().map(Fact::withoutSymbols).toList(), 0, null);
+  }
+
   /** An inference of the graph as it is now, which redoes only what edits have reached. */
   public ShapeInference afterEdits() {
     feeds.afterEdits();
@@ -98,7 +108,7 @@ public final class ShapeInference {
   }
 
   private static Map<Body, Shapes> inferAsCalled(Graph graph) {
-    ShapeInference inference = trustingVariables(graph, (body, node) -> false);
+    ShapeInference inference = withDeclaredShapes(graph);
     List<GraphFunction> calleesFirst = CallGraph.of(graph).calleesFirst();
     Map<Body, Shapes> shapes = new HashMap<>();
     inference.visitCalls(graph.top(), List.of(), shapes);

@@ -64,7 +64,7 @@ class FindingsTest {
           unknown-op error | y = Custom()
           deprecated-op error | y = BatchCholesky(1.0)
           unknown-attr warning | y = Neg(1.0, fast=true)
-          invalid-attr error | y = BiasAdd(1.0, 1.0, data_format=NDHWC)
+          invalid-attr error | y = BiasAdd(float[1,1], [1.0], data_format=NDHWC)
           dangling-input error | y = Neg(gone)
           dangling-input error | y = AddV2(1.0)
           type-mismatch error | y = AddV2(1.0, 2)
@@ -97,7 +97,7 @@ class FindingsTest {
     assertThat(findings("y = Custom()", Map.of("audit.op-list", "Custom"))).isEmpty();
     assertThat(findings("y = NoOp()", Map.of("audit.op-list", "Custom")))
         .containsExactly("unknown-op error");
-    assertThat(findings("y = Cholesky(1.0)", Map.of("audit.target", "tfjs")))
+    assertThat(findings("y = Cholesky(float[2,2])", Map.of("audit.target", "tfjs")))
         .containsExactly("target-blocker warning");
     assertThat(findings("y = NoOp()", Map.of("audit.near-size-limit", "10")))
         .containsExactly("near-size-limit warning");
@@ -154,12 +154,7 @@ class FindingsTest {
     assertThat(disagreements)
         .containsExactlyInAnyOrder(
             // It imports, but mixes frames and cannot run.
-            "tensorflow-mlir-import/multiple-use-next-iteration.pbtxt",
-            // TensorFlow's shape functions refuse these, and no rule checks shapes.
-            "testdata/parse_example_graph_def.pbtxt",
-            "end2end/conv_2d_nchw.pbtxt",
-            "graph/vd_cnn.meta",
-            "universal_sentence_encoder/model.json");
+            "tensorflow-mlir-import/multiple-use-next-iteration.pbtxt");
   }
 
   @Test

@@ -131,6 +131,9 @@ class OpSweepTest {
                     ? Fact.of(Shape.of(input.shape()))
                     : claims.partOf(input, sample.random));
     Node node = new Node(body, index, inputs);
+    if (!actual.isEmpty() && SureRefusals.refuses(node) && imports(sample)) {
+      faults.add("false shape error: %s, from %s".formatted(sample, Arrays.toString(inputs)));
+    }
     Fact[] outputs = Values.refine(node, Rules.apply(node));
     for (int port = 0; port < Math.min(outputs.length, actual.size()); port++) {
       ranked += outputs[port].shape().hasRank() ? 1 : 0;
@@ -139,6 +142,16 @@ class OpSweepTest {
             "wrong fact: %s gives %s, not %s, from %s"
                 .formatted(sample, actual.get(port), outputs[port], Arrays.toString(inputs)));
       }
+    }
+  }
+
+  /** Some kernels take inputs that their shape function refuses. */
+  private static boolean imports(Sample sample) {
+    try {
+      new TensorFlowSession(sample.graph(true)).close();
+      return true;
+    } catch (TensorFlowSession.Refused e) {
+      return false;
     }
   }
 

@@ -1,0 +1,56 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Severity;
+import dev.graphmill.audit.targets.TensorFlowRelease;
+import dev.graphmill.graph.Site;
+import dev.graphmill.ops.OpSignature;
+import dev.graphmill.wire.Span;
+import java.util.ArrayList;
+import java.util.List;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.OpDef;
+
+/** What one release of TensorFlow makes of a node. */
+final class ReleaseCheck {
+  private ReleaseCheck() {}
+
+  static List<TargetBlockerRule.Blocker> blockersAt(Site site, TensorFlowRelease release) {
+    if (site.body().graph().function(site.op()) != null) {
+      return List.of();
+    }
+    OpDef op = release.op(site.op());
+    if (op == null) {
+      return List.of(error(site.op() + " is not an op of " + release));
+    }
+    List<TargetBlockerRule.Blocker> blockers = new ArrayList<>();
+    if (op.hasDeprecation() && site.body().graph().producer() >= op.getDeprecation().getVersion()) {
+      blockers.add(error(site.op() + " is retired in " + release));
+    }
+    if (AttrFaults.areFixedIn(site.body())) {
+      AttrFaults.invalid(site.attrs(), op)
+          .forEach(fault -> blockers.add(error(fault + " in " + release)));
+    }
+    for (String attr : AttrFaults.undeclared(site.attrs(), op)) {
+      String lack = site.op() + " has no attribute " + attr + " in " + release;
+      if (!release.ignoresUnknownAttrs()) {
+        blockers.add(error(lack));
+      } else if (differsFromDefault(site, attr)) {
+        blockers.add(
+            new TargetBlockerRule.Blocker(
+                Severity.WARNING, lack + ", which ignores it and may give other results"));
+      }
+    }
+    return blockers;
+  }
+
+  /** A new attribute's default is what the op did before it had that attribute. */
+  private static boolean differsFromDefault(Site site, String attr) {
+    OpSignature newest = site.body().op(site.node()).signature();
+    Span usual = newest == null ? null : newest.defaultOf(attr);
+    return usual == null || !usual.parse(AttrValue.parser()).equals(site.attrs().value(attr));
+  }
+
+  private static TargetBlockerRule.Blocker error(String message) {
+    return new TargetBlockerRule.Blocker(Severity.ERROR, message);
+  }
+}

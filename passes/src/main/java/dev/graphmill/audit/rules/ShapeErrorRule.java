@@ -1,0 +1,38 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Audit;
+import dev.graphmill.audit.Rule;
+import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.shape.ShapeFaults;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Site;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Shapes that do not fit together. */
+final class ShapeErrorRule implements Rule {
+  private static final RuleInfo INFO =
+      new RuleInfo(
+          "shape-error",
+          Severity.ERROR,
+          "An op gets shapes that TensorFlow's shape functions refuse, or the file states a shape that they contradict.",
+          "Export the graph again. If only `_output_shapes` is wrong, remove that attribute.");
+
+  @Override
+  public RuleInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void check(Audit audit) {
+    Map<Site, String> faults = new LinkedHashMap<>();
+    for (Body body : audit.graph().bodies()) {
+      if (body.function() == null || audit.importsEveryFunction()) {
+        faults.putAll(ShapeFaults.atImport(body));
+      }
+    }
+    ShapeFaults.acrossCalls(audit.graph(), audit.usage()::isReachable).forEach(faults::putIfAbsent);
+    faults.forEach(audit::report);
+  }
+}

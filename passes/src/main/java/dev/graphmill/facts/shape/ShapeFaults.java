@@ -1,0 +1,199 @@
+package dev.graphmill.facts.shape;
+
+import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Output;
+import dev.graphmill.graph.Ports;
+import dev.graphmill.graph.Site;
+import dev.graphmill.limits.Deadline;
+import dev.graphmill.limits.Limits;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes whose shapes TensorFlow is sure to refuse, each with a sentence that says why. Where
+ * {@link ImportCheck} errs towards a refusal, this errs towards none.
+ */
+public final class ShapeFaults {
+  private static final OpSet DECLARES_SHAPE = OpSet.of("VariableV2", "PlaceholderWithDefault");
+
+  /** Callees are inferred anew for each set of arguments. This keeps the total work linear. */
+  private static final int VISITS_PER_NODE = 16;
+
+  private record Call(GraphFunction function, List<Fact> arguments) {}
+
+  /** The nodes that run; null at import, which judges every node and looks into no call. */
+  private final @Nullable Predicate<Site> runs;
+
+  private final Map<Site, String> faults = new LinkedHashMap<>();
+  private final Map<Call, Fact[]> results = new HashMap<>();
+  private long budget;
+
+  private ShapeFaults(Graph graph, @Nullable Predicate<Site> runs) {
+    this.runs = runs;
+    this.budget = runs == null ? 0 : VISITS_PER_NODE * (graph.nodeCount() + 1000);
+  }
+
+  /** What stops the import of one body. The importer believes every shape that the file states. */
+  public static Map<Site, String> atImport(Body body) {
+    ShapeFaults check = new ShapeFaults(body.graph(), null);
+    check.visit(
+        body,
+        Arrays.stream(body.arguments())
+            .mapToObj(argument -> Fact.of(StatedShapes.stated(body, Output.of(argument))))
+            .toList(),
+        0);
+    return check.faults;
+  }
+
+  /** What shows only once shapes are followed through calls, and so stops a run. */
+  public static Map<Site, String> acrossCalls(Graph graph, Predicate<Site> runs) {
+    ShapeFaults check = new ShapeFaults(graph, runs);
+    if (!graph.functions().isEmpty()) {
+      check.visit(graph.top(), List.of(), 0);
+    }
+    return check.faults;
+  }
+
+  /** Gives the body's results. */
+  private Fact[] visit(Body body, List<Fact> arguments, int depth) {
+    Deadline.check();
+    budget -= body.size();
+    Fact[][] facts = new Fact[body.size()][0];
+    int[] standIns = body.arguments();
+    for (int slot = 0; slot < Math.min(standIns.length, arguments.size()); slot++) {
+      facts[standIns[slot]] = new Fact[] {arguments.get(slot)};
+    }
+    BitSet mayNotRun = new BitSet();
+    for (int index : orderOf(body)) {
+      Fact[] inputs = new Fact[body.dataInputCount(index)];
+      Arrays.setAll(inputs, slot -> factOf(facts, body.input(index, slot)));
+      for (int slot = 0; slot < body.inputCount(index); slot++) {
+        int producer = body.inputNode(index, slot);
+        if (body.is(producer, Ops.SWITCH) || mayNotRun.get(producer)) {
+          mayNotRun.set(index);
+        }
+      }
+      if (body.isNode(index)
+          && (runs == null || (!mayNotRun.get(index) && runs.test(new Site(body, index))))) {
+        facts[index] = judge(new Node(body, index, inputs), inputs, depth);
+      }
+    }
+    return Arrays.stream(body.results())
+        .mapToObj(result -> factOf(facts, body.input(result, 0)))
+        .toArray(Fact[]::new);
+  }
+
+  /** Nothing for a body that has a cycle, which is another fault. */
+  private static int[] orderOf(Body body) {
+    try {
+      return body.isRewritable() ? body.topologicalOrder() : new int[0];
+    } catch (GraphException fault) {
+      if (fault.code() == ErrorCode.TIME_LIMIT) {
+        throw fault;
+      }
+      return new int[0];
+    }
+  }
+
+  private static Fact factOf(Fact[][] facts, Output tensor) {
+    Fact[] outputs = facts[tensor.node()];
+    return tensor.port() >= 0 && tensor.port() < outputs.length
+        ? outputs[tensor.port()]
+        : Fact.UNKNOWN;
+  }
+
+  /** Nothing is known of a faulty node's outputs, so that one fault is reported once. */
+  private Fact[] judge(Node node, Fact[] inputs, int depth) {
+    Body body = node.body;
+    Fact[] outputs = {};
+    if (Calls.isCall(body, node.index)) {
+      outputs = resultsOf(body.callee(node.index), inputs, depth);
+    } else if (Ports.expectedInputs(body, node.index) == inputs.length) {
+      if (SureRefusals.refuses(node)) {
+        String shapes =
+            Arrays.stream(inputs)
+                .map(input -> textOf(input.shape()))
+                .collect(Collectors.joining(", "));
+        return refuse(node, node.op() + " refuses its inputs, whose shapes are " + shapes);
+      }
+      outputs = infer(node);
+    }
+    return runs == null && node.attrs.has(Attrs.OUTPUT_SHAPES)
+        ? withStatedShapes(node, outputs)
+        : outputs;
+  }
+
+  private static Fact[] infer(Node node) {
+    if (node.body.is(node.index, DECLARES_SHAPE)) {
+      return new Fact[] {Fact.of(node.shapeAttr("shape"))};
+    }
+    Fact[] outputs = Values.refine(node, Rules.apply(node));
+    return outputs.length > 0 ? outputs : Fact.ofEach(OpRanks.outputs(node), Fact::of);
+  }
+
+  private Fact[] resultsOf(@Nullable GraphFunction callee, Fact[] arguments, int depth) {
+    if (callee == null || budget <= 0 || depth > Limits.NESTING) {
+      return new Fact[0];
+    }
+    Call call = new Call(callee, List.of(arguments));
+    Fact[] known = results.get(call);
+    if (known == null) {
+      known = visit(callee.body(), call.arguments(), depth + 1);
+      results.put(call, known);
+    }
+    return known;
+  }
+
+  private Fact[] withStatedShapes(Node node, Fact[] inferred) {
+    List<Shape> stated = ImportCheck.shapesIn(node.attrs.raw(Attrs.OUTPUT_SHAPES));
+    int count = node.body.outputCount(node.index);
+    if (stated.size() < count) {
+      return refuse(
+          node,
+          "The file states the shapes of "
+              + stated.size()
+              + " outputs, but "
+              + node.op()
+              + " has "
+              + count);
+    }
+    Fact[] outputs = new Fact[Math.max(0, count)];
+    for (int port = 0; port < outputs.length; port++) {
+      Fact known = port < inferred.length ? inferred[port] : Fact.UNKNOWN;
+      if (!ShapeFits.agree(known.shape(), stated.get(port))) {
+        return refuse(
+            node,
+            "The file states the shape %s for output %d, but %s gives %s"
+                .formatted(textOf(stated.get(port)), port, node.op(), textOf(known.shape())));
+      }
+      outputs[port] =
+          new Fact(
+              known.shape().meet(stated.get(port)), known.value(), known.partial(), known.handle());
+    }
+    return outputs;
+  }
+
+  private Fact[] refuse(Node node, String why) {
+    faults.putIfAbsent(new Site(node.body, node.index), why);
+    return new Fact[0];
+  }
+
+  private static String textOf(Shape shape) {
+    return Objects.requireNonNullElse(shape.text(), "unknown");
+  }
+}
