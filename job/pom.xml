@@ -45,14 +45,6 @@
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>
-      <artifactId>echarts</artifactId>
-      <version>5.3.1</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
       <artifactId>d3</artifactId>
       <version>7.9.0</version>
       <exclusions>
@@ -179,14 +171,6 @@
                     <exclude>**/*.proto</exclude>
                     <exclude>org/tensorflow/internal/**</exclude>
                   </excludes>
-                </filter>
-                <filter>
-                  <artifact>org.webjars.npm:echarts</artifact>
-                  <includes>
-                    <include>**/dist/echarts.common.min.js</include>
-                    <include>**/LICENSE*</include>
-                    <include>**/NOTICE</include>
-                  </includes>
                 </filter>
                 <filter>
                   <artifact>org.webjars.npm:d3</artifact>

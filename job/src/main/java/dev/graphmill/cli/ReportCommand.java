@@ -27,7 +27,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "report",
-    description = "Write one offline HTML page about a run, with charts and a table of models.",
+    description =
+        "Write one offline HTML page about a run: its models, findings, savings and errors.",
     footer = {
       "  graphmill optimize models/ --out warehouse --with findings,cluster_ops",
       "  graphmill report warehouse --to report.html"
@@ -56,7 +57,8 @@ final class ReportCommand extends Subcommand {
       String location = storage.locate(file);
       requireNoInput(warehouse, chosen, location);
       byte[] html =
-          new Report(new Views(cluster, warehouse, chosen, this::warn), chosen)
+          new Report(
+                  new Views(cluster, warehouse, chosen, this::warn), chosen, Report.Limits.DEFAULT)
               .html()
               .getBytes(UTF_8);
       String folder = Locations.parent(location);

@@ -8,6 +8,8 @@ import java.io.StringWriter;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -28,19 +30,28 @@ public final class Page {
   /**
    * Joins NAME.html, NAME.css and NAME.js from the resource folder of that name.
    *
-   * @param library a script among the webjars
+   * @param libraries scripts among the webjars
    * @param values for the template
    * @param data for the script
    */
   public static String render(
-      String name, String library, Map<String, Object> values, Object data) {
+      String name, List<String> libraries, Map<String, Object> values, Object data) {
     String files = ROOT + name + "/" + name;
     Map<String, Object> all = new HashMap<>(values);
     all.put("style", resource(ROOT + "page/page.css") + resource(files + ".css"));
-    all.put("library", resource(WEBJARS + library));
+    all.put("libraries", libraries.stream().map(library -> resource(WEBJARS + library)).toList());
     all.put("script", withImports(URI.create(files + ".js"), new HashSet<>()));
     all.put("data", JSON.toJson(data));
     return fill(resource(files + ".html"), all);
+  }
+
+  /** The text, or its start and how much is left out. */
+  public static String shortened(String text, int mostCharacters) {
+    int length = text.codePointCount(0, text.length());
+    return length <= mostCharacters
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, mostCharacters))
+            + String.format(Locale.ROOT, "… (%,d more characters)", length - mostCharacters);
   }
 
   /** Fills a Mustache template. */

@@ -12,6 +12,10 @@ public final class Pool<T> {
     return indices.computeIfAbsent(value, unused -> indices.size());
   }
 
+  public int size() {
+    return indices.size();
+  }
+
   /** In the order of their indices. */
   public List<T> values() {
     return List.copyOf(indices.keySet());

@@ -5,11 +5,11 @@ import com.google.protobuf.TextFormat;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.ops.Types;
+import dev.graphmill.page.Page;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tensor.Tensor;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -30,7 +30,7 @@ final class AttrText {
     Map<String, String> texts = new LinkedHashMap<>();
     for (String name : attrs.names()) {
       try {
-        texts.put(name, shortened(describe(attrs, name)));
+        texts.put(name, Page.shortened(describe(attrs, name), MOST_CHARACTERS));
       } catch (GraphException e) {
         texts.put(name, "(damaged: " + e.detail() + ")");
       }
@@ -91,13 +91,5 @@ final class AttrText {
 
   private static String text(TensorProto tensor) {
     return text(tensor.getDtype()) + text(tensor.getTensorShape());
-  }
-
-  private static String shortened(String text) {
-    int length = text.codePointCount(0, text.length());
-    return length <= MOST_CHARACTERS
-        ? text
-        : text.substring(0, text.offsetByCodePoints(0, MOST_CHARACTERS))
-            + String.format(Locale.ROOT, "… (%,d more characters)", length - MOST_CHARACTERS);
   }
 }

@@ -78,7 +78,7 @@ public final class ViewPage {
             Layout.MEMBER_HEIGHT,
             comparison == null ? List.of() : comparison.variables(),
             List.copyOf(notes));
-    return Page.render("view", ZOOM_LIBRARY, Map.of("path", name), data);
+    return Page.render("view", List.of(ZOOM_LIBRARY), Map.of("path", name), data);
   }
 
   private Side draw(String name, Model side, IntFunction<Changes> changes) {

@@ -1,58 +1,53 @@
--- A template: a run has only some of these tables.
-WITH
-{{#audited}}
-by_rule AS (
-  SELECT path, graph_index, array_position(array('error', 'warning', 'info'), severity) AS gravity,
-         rule, severity, count(*) AS found,
-         min(named_struct('node', left(node, 120), 'message', left(message, 240))) AS example
-  FROM findings
-  GROUP BY path, graph_index, rule, severity
+-- One row for each graph, and for each model that has none. A run has only some of these tables.
+WITH known AS (
+  SELECT path, graph_index FROM graphs
+  {{#has.models}}UNION SELECT path, 0 FROM models{{/has.models}}
+  {{#has.findings}}UNION SELECT path, graph_index FROM findings{{/has.findings}}
+  {{#has.layers}}UNION SELECT path, graph_index FROM layers{{/has.layers}}
+  {{#has.tensors}}UNION SELECT path, graph_index FROM tensors{{/has.tensors}}
 ),
-audit AS (
-  SELECT path, graph_index, min(gravity) AS gravity,
-         sum(IF(gravity = 1, found, 0)) AS error_count,
-         sum(IF(gravity = 2, found, 0)) AS warning_count,
-         slice(array_sort(collect_list(struct(gravity, rule, severity, found, example))), 1, 12) AS rules
-  FROM by_rule
-  GROUP BY path, graph_index
-),
-{{/audited}}
-chosen AS (
-  SELECT path, graph_index, format, bytes, nodes + function_nodes AS nodes, functions,
-         tensorflow_version
-         {{#audited}}, coalesce(gravity, 4) AS gravity, coalesce(error_count, 0) AS error_count,
-         coalesce(warning_count, 0) AS warning_count, rules{{/audited}}
-  FROM graphs {{#audited}}LEFT JOIN audit USING (path, graph_index){{/audited}}
-  ORDER BY {{#audited}}least(gravity, 3),{{/audited}} nodes DESC, path, graph_index
-  LIMIT {{limit}}
-),
-top_ops AS (
-  SELECT path, graph_index,
-         slice(sort_array(collect_list(named_struct('n', nodes + function_nodes, 'op', left(op, 80))), false), 1, 10) AS top
-  FROM op_counts LEFT SEMI JOIN chosen USING (path, graph_index)
-  GROUP BY path, graph_index
-),
-ends AS (
-  SELECT path, graph_index,
-         slice(array_sort(collect_list(left(concat_ws(' ', signature, direction, key, dtype, shape), 160))), 1, 8) AS endpoints
-  FROM signatures LEFT SEMI JOIN chosen USING (path, graph_index)
-  WHERE NOT startswith(signature, '__')
-  GROUP BY path, graph_index
+listed AS (
+  SELECT path, graph_index, count(*) OVER (PARTITION BY path) AS graphs_in_file,
+         g.tags, g.nodes + g.function_nodes AS nodes, g.functions, g.const_bytes,
+         {{#has.models}}
+         coalesce(g.format, m.format) AS format, m.keras_version, m.parameters, m.multiply_adds,
+         coalesce(g.tensorflow_version, m.tensorflow_version) AS tensorflow_version,
+         {{/has.models}}
+         {{^has.models}}
+         g.format, g.tensorflow_version,
+         {{/has.models}}
+         coalesce({{#has.rewrites}}max(r.folder_bytes_before) OVER (PARTITION BY path),{{/has.rewrites}}
+                  {{#has.models}}m.bytes,{{/has.models}} g.bytes, f.bytes) AS bytes,
+         {{#has.rewrites}}
+         r.status, r.nodes_after, r.protected_by, r.verified, r.verify_reason, r.verify_inputs,
+         IF(r.max_error IS NULL, NULL, format_string('%.2g', r.max_error)) AS max_error,
+         -- The whole model where its size is known, which is on a file's first graph.
+         coalesce(r.folder_bytes_before, r.bytes_before) AS bytes_before,
+         coalesce(r.folder_bytes_after, r.bytes_after) AS bytes_after,
+         {{/has.rewrites}}
+         {{#has.cluster_ops}}xla,{{/has.cluster_ops}}
+         {{#has.findings}}coalesce(gravity, 3){{/has.findings}}{{^has.findings}}3{{/has.findings}} AS gravity
+  FROM known
+  LEFT JOIN graphs g USING (path, graph_index)
+  LEFT JOIN (SELECT path, max(bytes) AS bytes FROM files GROUP BY path) f USING (path)
+  {{#has.models}}LEFT JOIN models m USING (path){{/has.models}}
+  {{#has.rewrites}}LEFT JOIN rewrites r USING (path, graph_index){{/has.rewrites}}
+  {{#has.cluster_ops}}
+  LEFT JOIN (
+    SELECT path, graph_index, try_divide(sum(IF(`cluster` IS NULL, 0, nodes)), sum(nodes)) AS xla
+    FROM cluster_ops
+    GROUP BY path, graph_index
+  ) USING (path, graph_index)
+  {{/has.cluster_ops}}
+  {{#has.findings}}
+  LEFT JOIN (
+    SELECT path, graph_index, min(array_position(array('error', 'warning', 'info'), severity)) AS gravity
+    FROM findings
+    GROUP BY path, graph_index
+  ) USING (path, graph_index)
+  {{/has.findings}}
 )
-SELECT chosen.*, top, endpoints
-       {{#rewritten}}, status, nodes_after, protected_by, folder_bytes_before, folder_bytes_after{{/rewritten}}
-       {{#clustered}}, xla{{/clustered}}
-FROM chosen
-LEFT JOIN top_ops USING (path, graph_index)
-LEFT JOIN ends USING (path, graph_index)
-{{#rewritten}}
-LEFT JOIN rewrites USING (path, graph_index)
-{{/rewritten}}
-{{#clustered}}
-LEFT JOIN (
-  SELECT path, graph_index, round(try_divide(sum(IF(`cluster` IS NULL, 0, nodes)), sum(nodes)), 3) AS xla
-  FROM cluster_ops
-  GROUP BY path, graph_index
-) USING (path, graph_index)
-{{/clustered}}
-ORDER BY {{#audited}}least(gravity, 3),{{/audited}} nodes DESC, path, graph_index
+SELECT *, (SELECT count(*) FROM known) AS total
+FROM listed
+ORDER BY gravity, bytes DESC, path, graph_index
+LIMIT {{mostModels}}

@@ -1,5 +1,5 @@
 -- The ops whose count moved most.
-SELECT left(op, 80) AS name, sum(before) AS before, sum(after) AS after
+SELECT left(op, 1000) AS name, sum(before) AS before, sum(after) AS after
 FROM (SELECT op, nodes + function_nodes AS before, 0 AS after FROM op_counts
       UNION ALL
       SELECT op, 0, nodes + function_nodes FROM op_counts_after)

@@ -1,5 +1,0 @@
-SELECT left(op, 80) AS name, sum(nodes + function_nodes) AS nodes
-FROM op_counts
-GROUP BY op
-ORDER BY nodes DESC, name
-LIMIT 15
