@@ -1,5 +1,6 @@
 // One Chromium for all tests. BrowserTest.java makes the pages, and names their folder.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -17,7 +18,7 @@ let started;
 
 export function browser() {
   started ??= chromium.launch({
-    executablePath: process.env.GRAPHMILL_CHROMIUM,
+    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
     args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"],
   });
   return started;

@@ -4,12 +4,18 @@ import static dev.graphmill.integration.Runs.graphmill;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.job.Cluster;
+import dev.graphmill.query.Views;
+import dev.graphmill.report.Report;
+import dev.graphmill.warehouse.RunManifest;
+import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,15 +43,72 @@ class BrowserTest {
   @Test
   void pagesWorkInARealBrowser() throws Exception {
     Path tests = Site.browserTests();
-    Map<String, String> environment =
-        Map.of(
-            "GRAPHMILL_PAGES", pages.toString(),
-            "GRAPHMILL_CHROMIUM", Site.onPath("chromium").toString());
+    Map<String, String> environment = Map.of("GRAPHMILL_PAGES", pages.toString());
+    Site.onPath("chromium");
     Path node = Site.onPath("node");
     writeViews();
+    writeReports();
 
     assertThat(Program.output(tests, environment, node, "--test-reporter=tap", "all.test.js"))
         .containsPattern("# pass [1-9]");
+  }
+
+  private void writeReports() throws IOException {
+    Path models = writeModels();
+    // One Spark for all, since a command borrows one that is running.
+    try (Cluster cluster = new Cluster("browser", null, Map.of(), List.of())) {
+      cluster.spark();
+      report("scan", models);
+      report("optimize", models, "--passes", "inference", "--with", "weights,cluster_ops,declined");
+      report("audit", models);
+      Warehouse warehouse = Runs.warehouse(pages.resolve("audit"));
+      RunManifest run = warehouse.run(null);
+      Views views = new Views(cluster, warehouse, run, warning -> {});
+      Files.writeString(
+          pages.resolve("small.html"), new Report(views, run, new Report.Limits(3, 5, 0)).html());
+    }
+  }
+
+  private void report(String job, Object... arguments) {
+    graphmill(job, List.of(arguments), "--out", pages.resolve(job));
+    graphmill("report", pages.resolve(job), "--to", pages.resolve(job + ".html"));
+  }
+
+  private Path writeModels() throws IOException {
+    Path models = pages.resolve("models");
+    PathUtils.copyDirectory(Site.EXAMPLES, models);
+    Files.writeString(models.resolve("<img src=x> it's & #1?.pbtxt"), AWKWARD_GRAPH);
+    for (String name : List.of("caf\u00e9-1", "cafe\u0301-2", "long".repeat(60))) {
+      Files.writeString(models.resolve(name + ".pbtxt"), identities(2));
+    }
+    Files.writeString(models.resolve("chain.pbtxt"), identities(500));
+    String signatures =
+        IntStream.range(0, 12)
+            .mapToObj(
+                "signature_def { key: 'signature_%d' value { outputs { key: 'y' value { name: 'n1:0' } } } }"
+                    ::formatted)
+            .collect(joining("\n"));
+    String metaGraph =
+        "meta_graphs { meta_info_def { %s } graph_def { " + identities(2) + " } %s }\n";
+    Files.writeString(
+        Files.createDirectory(models.resolve("served")).resolve("saved_model.pbtxt"),
+        metaGraph.formatted("tags: 'train'", "")
+            + metaGraph.formatted("tags: 'serve' tags: 'gpu'", signatures));
+    for (int number = 0; number < 120; number++) {
+      Files.createFile(models.resolve("empty-" + number + ".pb"));
+    }
+    return models;
+  }
+
+  /** A chain of this many nodes, of which the passes leave two. */
+  private static String identities(int nodes) {
+    String first =
+        "node { name: 'n0' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }\n";
+    String next =
+        "node { name: 'n%d' op: 'Identity' input: 'n%d' attr { key: 'T' value { type: DT_FLOAT } } }";
+    return IntStream.range(1, nodes)
+        .mapToObj(node -> next.formatted(node, node - 1))
+        .collect(joining("\n", first, ""));
   }
 
   private void writeViews() throws IOException {
@@ -53,10 +116,6 @@ class BrowserTest {
     Path batchNorm = Site.EXAMPLES.resolve("batch_norm.pbtxt");
     Path rewritten = pages.resolve("rewritten.pb");
     graphmill("rewrite", batchNorm, "--passes", "inference", "-o", rewritten);
-    String chain =
-        IntStream.range(1, 1000)
-            .mapToObj(n -> "node { name: 'n%d' op: 'NoOp' input: '^n%d' }".formatted(n, n - 1))
-            .collect(joining("\n", "node { name: 'n0' op: 'NoOp' }\n", ""));
 
     view("loop", loop, "--set", "xla.min-size=2");
     view("functions", Site.EXAMPLES.resolve("regressor"));
@@ -64,7 +123,7 @@ class BrowserTest {
     view("rewritten", batchNorm, rewritten);
     view("unrelated", batchNorm, loop);
     view("awkward", Files.writeString(pages.resolve("<img src=x>.pbtxt"), AWKWARD_GRAPH));
-    view("flat", Files.writeString(pages.resolve("flat.pbtxt"), chain));
+    view("flat", Files.writeString(pages.resolve("flat.pbtxt"), identities(1000)));
   }
 
   private void view(String name, Object... arguments) {

@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import { assertSays, DESKTOP, HOSTILE_NAME, PHONE, testPage } from "./browser.js";
+
+/** @import { Page } from "playwright-core" */
+
+/** @param {Page} page */
+function listedModels(page) {
+  return page.locator('#view a[id^="model-"]').allTextContents();
+}
+
+/**
+ * @param {Page} page
+ * @param {string} query
+ */
+async function search(page, query) {
+  await page.fill("#search", query);
+  return listedModels(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+async function openModel(page, name) {
+  await page.click("#tab-Models");
+  await page.fill("#search", name);
+  await page.locator('#view a[id^="model-"]').first().click();
+  return page.locator("#view");
+}
+
+/**
+ * @param {Page} page
+ * @param {string} title
+ */
+function sectionTitled(page, title) {
+  return page.locator("section", { has: page.locator("h2", { hasText: title }) });
+}
+
+for (const job of ["scan", "audit", "optimize"]) {
+  testPage("every view fits the screen and keeps names as text", `${job}.html`, [DESKTOP, PHONE], async (page) => {
+    for (const tab of await page.locator("#tabs a").all()) {
+      await tab.click();
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize()?.width);
+    }
+    await assertSays(await openModel(page, "<IMG"), "<img src=x> it's & #1?.pbtxt", "<b>Op</b>");
+  });
+}
+
+testPage("search finds a rare op, a full path and either Unicode form", "scan.html", [DESKTOP], async (page) => {
+  assert.deepEqual(await search(page, "loopcond"), ["while_loop.pb"]);
+  assert.deepEqual(await search(page, "/models/regressor/saved"), ["regressor/saved_model.pb"]);
+  assert.equal((await search(page, "caf\u00e9")).length, 2);
+  assert.equal((await search(page, "cafe\u0301")).length, 2);
+  assert.deepEqual(await search(page, "no such thing"), []);
+});
+
+testPage("a model shows all of its graphs and signatures", "scan.html", [DESKTOP], async (page) => {
+  await assertSays(
+    await openModel(page, "served serve,gpu"),
+    "Graph index 1",
+    "Tags serve,gpu",
+    "Signatures (12)",
+    "signature_11",
+  );
+  await page.click("#graph-0");
+  await assertSays(page.locator("#view"), "Graph index 0", "Tags train");
+});
+
+testPage("a long name has an ellipsis, and can be read whole", "scan.html", [DESKTOP, PHONE], async (page) => {
+  await search(page, "longlong");
+  const link = page.locator('#view a[id^="model-"]');
+  assert.ok(
+    await link.evaluate((a) => a.scrollWidth > a.clientWidth && getComputedStyle(a).textOverflow === "ellipsis"),
+  );
+  await link.click();
+  await assertSays(page.locator("h2").first(), "long".repeat(60));
+});
+
+testPage("findings are filtered, and the address keeps the filters", "audit.html", [DESKTOP, PHONE], async (page) => {
+  await page.click("#tab-Findings");
+  await page.click("#severity-error");
+  assert.deepEqual(new Set(await page.locator("#view .badge").allTextContents()), new Set(["error"]));
+  await page.selectOption("#filter-rule", "unknown-op");
+  const assertFiltered = async () => {
+    assert.deepEqual(await listedModels(page), ["<img src=x> it's & #1?.pbtxt"]);
+    await assertSays(page.locator(".findings"), `node ${HOSTILE_NAME}`, /Remedy: \w+/);
+    assert.equal(await page.inputValue("#filter-rule"), "unknown-op");
+  };
+  await assertFiltered();
+  await page.reload();
+  await assertFiltered();
+  await page.click('#view a[id^="model-"]');
+  await page.reload();
+  await assertSays(page.locator("#view"), "dangling-input");
+  await page.goBack();
+  await assertFiltered();
+  await page.click("#tab-Findings");
+  assert.deepEqual(await search(page, "SaveV2 regressor"), ["regressor/saved_model.pb"]);
+  await assertSays(page.locator(".findings"), /function __inference__traced_save\w+ node SaveV2/);
+});
+
+testPage("all errors are listed once, unreadable files apart", "optimize.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Errors");
+  await assertSays(sectionTitled(page, "Unreadable files"), "(120)", "Page 1 of 3");
+  await assertSays(sectionTitled(page, "Failed steps"), "<img src=x>");
+  const failures = await sectionTitled(page, "Failed steps").locator("li").allTextContents();
+  assert.equal(new Set(failures).size, failures.length);
+  await page.click("#page-Last");
+  assert.equal(await sectionTitled(page, "Unreadable files").locator("li").count(), 20);
+  await page.fill("#search", "empty-119");
+  await assertSays(page.locator("#view"), "Unreadable files (1)", "EMPTY_FILE", "Failed steps (0)");
+});
+
+testPage("savings sort from the keyboard, and keep the focus", "optimize.html", [DESKTOP, PHONE], async (page) => {
+  await page.click("#tab-Savings");
+  await page.locator("#sort-Nodes-saved").press("Enter");
+  assert.equal((await listedModels(page))[0], "chain.pbtxt");
+  await assertSays(page.locator("tbody tr").first(), "498", "99.6%");
+  await page.keyboard.press("Enter");
+  assert.notEqual((await listedModels(page))[0], "chain.pbtxt");
+  assert.equal(await page.locator("th[aria-sort=ascending] :focus").textContent(), "Nodes saved");
+  await page.locator("#sort-Bytes-saved").press("Enter");
+  assert.equal((await listedModels(page))[0], "chain.pbtxt");
+});
+
+testPage("a rewrite is told pass by pass", "optimize.html", [DESKTOP], async (page) => {
+  const chart = sectionTitled(page, "Nodes removed and added");
+  assert.ok((await chart.locator('[aria-label$=" added"]').count()) > 0);
+  await assertSays(
+    await openModel(page, "batch_norm"),
+    "Nodes 37 \u2192 18",
+    /fold-batch-norm \d+/,
+    "FusedBatchNormV3 2 0 -2",
+    "Verification not-run",
+    "conv1/kernel",
+  );
+});
+
+testPage("what is left out is said, with its query", "small.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Models");
+  await assertSays(page.locator("#view"), "3 of 3 models", /leaves out \d+ models/, "graphmill sql WAREHOUSE --run");
+  await page.click("#tab-Errors");
+  await assertSays(page.locator("#view"), /leaves out 11\d errors/, "SELECT * FROM errors");
+  await assertSays(
+    await openModel(page, "<img"),
+    /leaves out \d+ findings/,
+    "WHERE path = :path",
+    "it'\\''s & #1?.pbtxt'",
+  );
+});
