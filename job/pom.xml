@@ -115,7 +115,7 @@
             <goals><goal>copy-dependencies</goal></goals>
             <configuration>
               <includeScope>compile</includeScope>
-              <excludeGroupIds>dev.graphmill,org.tensorflow,com.google.protobuf,info.picocli,org.webjars,com.github.spullara,dev.failsafe,de.siegmar,me.tongfei,org.jline,org.nocrala,org.eclipse.elk,org.eclipse.emf,org.eclipse.xtext</excludeGroupIds>
+              <excludeGroupIds>dev.graphmill,org.tensorflow,io.jhdf,com.google.protobuf,info.picocli,org.webjars,com.github.spullara,dev.failsafe,de.siegmar,me.tongfei,org.jline,org.nocrala,org.eclipse.elk,org.eclipse.emf,org.eclipse.xtext</excludeGroupIds>
               <outputDirectory>${project.build.directory}/spark</outputDirectory>
               <stripVersion>true</stripVersion>
               <prependGroupId>true</prependGroupId>
@@ -137,6 +137,8 @@
                   <include>org.tensorflow:*</include>
                   <include>com.google.protobuf:*</include>
                   <include>com.google.code.gson:*</include>
+                  <include>com.google.flatbuffers:*</include>
+                  <include>io.jhdf:*</include>
                   <include>info.picocli:*</include>
                   <include>com.github.spullara.mustache.java:*</include>
                   <include>org.webjars.npm:*</include>
@@ -222,6 +224,14 @@
                 <relocation>
                   <pattern>org.eclipse.xtext</pattern>
                   <shadedPattern>dev.graphmill.shaded.xtext</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.flatbuffers</pattern>
+                  <shadedPattern>dev.graphmill.shaded.flatbuffers</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.jhdf</pattern>
+                  <shadedPattern>dev.graphmill.shaded.jhdf</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>dev.failsafe</pattern>

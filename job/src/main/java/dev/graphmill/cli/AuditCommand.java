@@ -73,9 +73,9 @@ final class AuditCommand extends JobCommand {
                   + failOn.label()
                   + ".");
     }
-    if (tally.total("errors") > 0 && !strict) {
+    if (failOn == Severity.ERROR && tally.total("errors") > 0 && !strict) {
       warn(
-          "what is in the errors table was not audited, or not in full. --strict fails on that too.");
+          "what is in the errors table was not audited, or not in full. --strict or --fail-on warning fails on that too.");
     }
     return grave > 0 || super.fails(tally);
   }

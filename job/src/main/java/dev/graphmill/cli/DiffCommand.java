@@ -5,6 +5,7 @@ import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tables.drift.GraphDiff;
+import dev.graphmill.tables.models.LayerAnalysis;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -28,12 +30,12 @@ import picocli.CommandLine.Parameters;
 final class DiffCommand extends Subcommand {
   private static final int ROWS_OF_A_KIND = 25;
   private static final List<String> KINDS =
-      List.of("graphs", "op", "weights", "changed", "added", "removed");
+      List.of("graphs", "op", "weights", "state", "changed", "added", "removed");
 
   @Parameters(
       index = "0",
       paramLabel = "BEFORE",
-      description = "A graph file, or a SavedModel's folder.")
+      description = "A graph, Keras or TFLite file, or a model's folder.")
   Path before;
 
   @Parameters(index = "1", paramLabel = "AFTER", description = "Another.")
@@ -68,11 +70,17 @@ final class DiffCommand extends Subcommand {
                 change.kind(),
                 change.function(),
                 change.name(),
-                change.detail()));
+                change.detail(),
+                change.layer()));
       }
     }
     format.print(
-        List.of("graph_index", "kind", "function", "name", "detail"), rows.iterator(), out());
+        List.of("graph_index", "kind", "function", "name", "detail", "layer"),
+        rows.iterator(),
+        out());
+    if (format == RowFormat.TABLE && Set.of("weights", "state").containsAll(byKind.keySet())) {
+      out().println("Only saved values differ; the rest is the same.");
+    }
     if (rows.size() < changes.size()) {
       warn(
           "some rows are left out; --format csv prints all: "
@@ -89,8 +97,8 @@ final class DiffCommand extends Subcommand {
       return GraphDiff.between(ModelSource.of(first), ModelSource.of(second));
     } catch (GraphException e) {
       // The error does not name its file. Reading each file alone raises it again, with the name.
-      new SingleFile(first, MillPlan.analysing(), Endpoints.NONE);
-      new SingleFile(second, MillPlan.analysing(), Endpoints.NONE);
+      new SingleFile(first, MillPlan.analysing(LayerAnalysis.LAYERS), Endpoints.NONE);
+      new SingleFile(second, MillPlan.analysing(LayerAnalysis.LAYERS), Endpoints.NONE);
       throw e;
     }
   }

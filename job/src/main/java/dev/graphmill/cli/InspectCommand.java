@@ -1,9 +1,12 @@
 package dev.graphmill.cli;
 
+import dev.graphmill.audit.Severity;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.engine.Tables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.UsageException;
+import dev.graphmill.tables.models.LayerAnalysis;
+import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.scan.GraphSummary;
 import dev.graphmill.tables.scan.GraphSummary.GraphRow;
 import dev.graphmill.tables.scan.OpCounts;
@@ -20,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,8 +39,17 @@ import picocli.CommandLine.Parameters;
     })
 final class InspectCommand extends Subcommand {
   private static final int TOP_OPS = 12;
+  private static final List<Table<?>> DESCRIBED =
+      List.of(
+          GraphSummary.GRAPHS,
+          OpCounts.OP_COUNTS,
+          Signatures.SIGNATURES,
+          ModelRow.MODELS,
+          LayerAnalysis.LAYERS);
 
-  @Parameters(paramLabel = "FILE", description = "A graph file, or a SavedModel's folder.")
+  @Parameters(
+      paramLabel = "FILE",
+      description = "A graph, Keras or TFLite file, or a model's folder.")
   Path file;
 
   @Option(
@@ -77,7 +90,7 @@ final class InspectCommand extends Subcommand {
     if (table == null && format != RowFormat.TABLE) {
       throw new UsageException("--format goes with --table, such as --table op_counts.");
     }
-    MillPlan plan = graph.plan(table == null ? Tables.ALWAYS : List.of(table), null);
+    MillPlan plan = graph.plan(table == null ? DESCRIBED : List.of(table), null);
     SingleFile model = new SingleFile(SingleFile.locate(file), plan, graph.endpoints());
     if (table == null) {
       describe(model);
@@ -96,7 +109,7 @@ final class InspectCommand extends Subcommand {
     List<String> columns = new ArrayList<>(table.columnNames());
     if (format == RowFormat.TABLE) {
       columns.removeAll(
-          model.outcome().graphs() == 1 ? List.of("path", "graph_index") : List.of("path"));
+          model.outcome().graphs() <= 1 ? List.of("path", "graph_index") : List.of("path"));
     }
     Iterator<List<@Nullable Object>> rows =
         model.records(table).stream()
@@ -142,11 +155,11 @@ final class InspectCommand extends Subcommand {
                   Text.count(row.functions(), "function")));
       line("Constants", Text.bytes(row.constBytes()));
     }
-    Map<String, Long> ops = new LinkedHashMap<>();
-    OpCounts.totalsByOp(model.rows(OpCounts.OP_COUNTS)).entrySet().stream()
-        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-        .forEach(op -> ops.put(op.getKey(), op.getValue()));
-    line("Top ops", Text.totals(ops, TOP_OPS));
+    Map<String, Long> ops = largestFirst(OpCounts.totalsByOp(model.rows(OpCounts.OP_COUNTS)));
+    if (model.outcome().graphs() > 0) {
+      line("Top ops", Text.totals(ops, TOP_OPS));
+    }
+    model.rows(ModelRow.MODELS).forEach(row -> describe(row, model));
     for (SignatureRow row : model.rows(Signatures.SIGNATURES)) {
       line(
           "Signature",
@@ -159,6 +172,43 @@ final class InspectCommand extends Subcommand {
                   Objects.toString(row.dtype(), ""),
                   Objects.toString(row.shape(), "")));
     }
+  }
+
+  private void describe(ModelRow row, SingleFile model) {
+    if (model.outcome().graphs() == 0) {
+      line(
+          "Model",
+          row.format()
+              + ", "
+              + Text.bytes(row.bytes())
+              + (row.kerasVersion() == null ? "" : ", Keras " + row.kerasVersion()));
+    }
+    Map<String, Long> layers = new TreeMap<>();
+    model.rows(LayerAnalysis.LAYERS).forEach(layer -> layers.merge(layer.type(), 1L, Long::sum));
+    if (!layers.isEmpty()) {
+      line("Layers", Text.totals(largestFirst(layers), TOP_OPS));
+    }
+    if (row.parameters() != null) {
+      line(
+          "Parameters",
+          Text.number(row.parameters())
+              + (row.multiplyAdds() == null
+                  ? ""
+                  : ", and " + Text.count(row.multiplyAdds(), "multiply-add") + " for one row"));
+    }
+    if (row.gravestSeverity() != null && row.gravestSeverity() != Severity.INFO) {
+      line(
+          "Audit",
+          row.gravestSeverity().label() + " " + row.gravestRule() + "; --table findings lists all");
+    }
+  }
+
+  private static Map<String, Long> largestFirst(Map<String, Long> counts) {
+    Map<String, Long> sorted = new LinkedHashMap<>();
+    counts.entrySet().stream()
+        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+        .forEach(count -> sorted.put(count.getKey(), count.getValue()));
+    return sorted;
   }
 
   private void line(String label, String text) {

@@ -181,6 +181,10 @@ abstract class JobCommand extends Subcommand {
         warn(Summary.guessWarning(guessed));
       }
       writeExtras(cluster.storage(), run.manifest());
+      if (!run.tally().readAnything()) {
+        err().println("graphmill: Found no TensorFlow graph or other model that could be read.");
+        return Main.FAILED;
+      }
       return fails(run.tally()) ? Main.FAILED : 0;
     } catch (NoGraphsException e) {
       new Summary(e.tally(), err()).printLeftOut(true);

@@ -48,7 +48,12 @@ final class SingleFile {
       return typed;
     }
     for (String name :
-        List.of("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb", "model.json")) {
+        List.of(
+            "saved_model.pb",
+            "saved_model.pbtxt",
+            "saved_model.cpb",
+            "model.json",
+            "model.weights.h5")) {
       if (Files.exists(typed.resolve(name))) {
         return typed.resolve(name);
       }

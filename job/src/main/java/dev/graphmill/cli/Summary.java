@@ -32,6 +32,10 @@ final class Summary {
                 Text.count(tally.total("graph_files"), "file"),
                 Text.bytes(tally.total("bytes")),
                 Text.count(tally.total("nodes"), "node")));
+    Map<String, Long> models = tally.get(Tally.Group.MODELS);
+    if (!models.isEmpty()) {
+      line("Models", Text.totals(models, models.size()));
+    }
     if (tally.total("files_reused") > 0) {
       line(
           "Reused",
@@ -135,7 +139,7 @@ final class Summary {
       String found =
           Text.number(findings.getOrDefault(finding, 0L))
               + " in "
-              + Text.count(graphs.getValue(), "graph");
+              + Text.count(graphs.getValue(), "model");
       line("", "%-8s %-20s %s".formatted(finding.severity().label(), finding.rule(), found));
     }
   }

@@ -8,7 +8,6 @@ import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.schemas.ErrorCode;
-import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.RowSink;
@@ -134,16 +133,18 @@ final class FileRun {
       return fail(member, member.fault(), rows);
     }
     try {
-      return member.source() == null
-          ? Outcome.skipped(member.skipped())
-          : process(watched(member.source()), rows);
+      if (member.source() == null) {
+        mill.passOver(member.path(), rows);
+        return Outcome.skipped(member.skipped());
+      }
+      return process(watched(member.source()), rows);
     } catch (GraphException fault) {
       return fail(member, fault, rows);
     }
   }
 
-  private static Outcome fail(Member member, GraphException fault, MemberRows rows) {
-    rows.add(ErrorRow.ERRORS, ErrorRow.ofFile(member.path(), fault));
+  private Outcome fail(Member member, GraphException fault, MemberRows rows) {
+    mill.refuse(member.path(), member.source() == null ? 0 : member.source().size(), fault, rows);
     return Outcome.failed(List.of(fault));
   }
 

@@ -72,6 +72,12 @@ final class MemberRows implements RowSink {
     }
   }
 
+  @Override
+  public boolean drops(Record row) {
+    return row instanceof FindingRow finding
+        && waivers.stream().anyMatch(waiver -> waiver.covers(finding, member));
+  }
+
   /** Whether no row has been written yet, so that another attempt is free to make other rows. */
   boolean isAllHeld() {
     return written == 0;

@@ -102,7 +102,7 @@ public final class MillJob {
         written.addAll(result.written());
       }
       lap("tasks");
-      if (tally.total("graphs") == 0) {
+      if (tally.total("graphs") == 0 && tally.get(Tally.Group.MODELS).isEmpty()) {
         throw new NoGraphsException(tally);
       }
       RunManifest published = manifest(environment, settings, tally, listing, written);

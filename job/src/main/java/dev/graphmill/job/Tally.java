@@ -7,6 +7,7 @@ import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.storage.Member;
+import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.PassNoteRow;
 import dev.graphmill.tables.rewrites.RewriteRow;
@@ -43,6 +44,8 @@ public final class Tally implements RowSink, Serializable {
     ERRORS,
     SKIPPED,
     OPS,
+    /** By format. */
+    MODELS,
     STATUSES,
     VERIFIED,
     /** By {@code severity rule}. */
@@ -68,6 +71,8 @@ public final class Tally implements RowSink, Serializable {
       count(Group.OPS, op.op(), op.total());
     } else if (row instanceof GraphRow graph) {
       addGraph(graph);
+    } else if (row instanceof ModelRow model) {
+      count(Group.MODELS, model.format(), 1);
     } else if (row instanceof FileRow file) {
       addFile(file);
     } else if (row instanceof ErrorRow error) {
@@ -230,6 +235,12 @@ public final class Tally implements RowSink, Serializable {
           });
     }
     return ranked;
+  }
+
+  /** Whether any graph, or any model of another format, could be read. */
+  public boolean readAnything() {
+    return total("graphs") > 0
+        || get(Group.MODELS).keySet().stream().anyMatch(format -> !format.equals(ModelRow.UNREAD));
   }
 
   public long total(String name) {

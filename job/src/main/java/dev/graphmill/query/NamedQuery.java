@@ -25,11 +25,14 @@ public record NamedQuery(String name, String question, Map<String, String> defau
           "savings-by-pass",
           "savings-by-model",
           "findings",
+          "verdicts",
           "wont-load",
           "host-effects",
           "target-blockers",
           "training-leftovers",
           "duplicates",
+          "shared-backbones",
+          "dedup-savings",
           "largest-weights");
 
   public static List<NamedQuery> all() {

@@ -36,6 +36,11 @@ public final class Audit {
     return subject;
   }
 
+  /** Where the rule's findings go. */
+  public Rows rows() {
+    return rows;
+  }
+
   public Graph graph() {
     return subject.graph();
   }

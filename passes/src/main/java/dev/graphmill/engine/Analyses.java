@@ -7,6 +7,9 @@ import dev.graphmill.tables.drift.WeightAnalysis;
 import dev.graphmill.tables.flow.DeadnessAnalysis;
 import dev.graphmill.tables.flow.FrameAnalysis;
 import dev.graphmill.tables.flow.RefRelatedAnalysis;
+import dev.graphmill.tables.models.LayerAnalysis;
+import dev.graphmill.tables.models.ModelAnalysis;
+import dev.graphmill.tables.models.TensorAnalysis;
 import dev.graphmill.tables.profile.CompositeAnalysis;
 import dev.graphmill.tables.profile.CostAnalysis;
 import dev.graphmill.tables.scan.GraphSummary;
@@ -26,6 +29,9 @@ final class Analyses {
           new Signatures(),
           new NodesAndEdges(),
           new Findings(),
+          new ModelAnalysis(),
+          new LayerAnalysis(),
+          new TensorAnalysis(),
           new StructureAnalysis(),
           new WeightAnalysis(),
           new ClusterAnalysis(),

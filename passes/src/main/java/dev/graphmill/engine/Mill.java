@@ -2,11 +2,17 @@ package dev.graphmill.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.rules.Findings;
 import dev.graphmill.facts.protect.Endpoints;
+import dev.graphmill.io.FileHead;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
+import dev.graphmill.io.formats.Formats;
+import dev.graphmill.io.layered.UnreadFormats;
 import dev.graphmill.io.reader.ModelReader;
 import dev.graphmill.io.reader.Reading;
+import dev.graphmill.io.reader.Skips;
 import dev.graphmill.options.Option;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.Stage;
@@ -17,8 +23,10 @@ import dev.graphmill.schemas.GraphId;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.tables.Analysis;
+import dev.graphmill.tables.LayeredSubject;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
+import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.verify.Samples;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,6 +36,8 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -40,6 +50,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Mill {
   private final Set<Table<?>> tables;
+
+  /**
+   * The tables that were asked for, and the findings if only the {@code models} table needs them.
+   */
+  private final Set<Table<?>> filled;
+
   private final List<Analysis> analyses;
   private final Options options;
   private final @Nullable Optimizer optimizer;
@@ -56,13 +72,20 @@ public final class Mill {
    */
   public Mill(MillPlan plan, @Nullable List<Stage> stages) {
     tables = new HashSet<>(plan.tables());
+    filled = new HashSet<>(tables);
+    if (tables.contains(ModelRow.MODELS)) {
+      filled.add(FindingRow.FINDINGS);
+    }
     analyses =
-        Analyses.all().stream().filter(one -> !Collections.disjoint(one.tables(), tables)).toList();
+        Analyses.all().stream().filter(one -> !Collections.disjoint(one.tables(), filled)).toList();
     options = plan.options();
     optimizer = stages == null ? null : new Optimizer(stages, plan);
     // A rewritten file is returned to the caller and points into the read buffer, so only a scan
     // can reuse that buffer.
     reader = optimizer == null ? ModelReader.reusingMemory() : new ModelReader();
+    if (!Collections.disjoint(tables, Tables.OF_EVERY_FORMAT)) {
+      reader.forEveryFormat();
+    }
   }
 
   /** Lets analyses skip the work for all other columns, whose values must then be ignored. */
@@ -99,14 +122,48 @@ public final class Mill {
     List<GraphException> faults = new ArrayList<>();
     try {
       Reading reading = read(source);
-      ModelFile file = reading.file();
-      return file == null
-          ? Outcome.skipped(reading.skippedKind())
-          : process(source, file, endpoints, samples, sink, faults);
+      if (reading.skippedKind() == null) {
+        return process(source, reading, endpoints, samples, sink, faults);
+      }
+      if (reading.unread() != null) {
+        reportUnread(source.path(), source.size(), reading.unread(), sink);
+      }
+      return Outcome.skipped(reading.skippedKind());
     } catch (GraphException fault) {
       faults.add(fault);
-      sink.add(ErrorRow.ERRORS, ErrorRow.ofFile(source.path(), fault));
+      refuse(source.path(), source.size(), fault, sink);
       return Outcome.failed(faults);
+    }
+  }
+
+  /** Emits the rows of a file that could not be read, by this mill or by whoever feeds it. */
+  public void refuse(String path, long bytes, GraphException fault, RowSink sink) {
+    sink.add(ErrorRow.ERRORS, ErrorRow.ofFile(path, fault));
+    leaveUnread(path, bytes, sink, rows -> Findings.ofFault(fault, options, rows));
+  }
+
+  /** Emits the rows of a file that is never opened, such as a pipe or an archive in an archive. */
+  public void passOver(String path, RowSink sink) {
+    boolean named = Formats.promisesGraph(path) || Formats.layeredByName(path) != null;
+    String what = named ? "no regular file" : UnreadFormats.byName(path);
+    if (what != null && !FileHead.fileNameOf(path).startsWith("._") && Skips.byPath(path) == null) {
+      reportUnread(path, 0, what, sink);
+    }
+  }
+
+  private void reportUnread(String path, long bytes, String what, RowSink sink) {
+    leaveUnread(
+        path,
+        bytes,
+        sink,
+        rows -> Findings.notAudited("The file was not read: it is " + what, options, rows));
+  }
+
+  private void leaveUnread(String path, long bytes, RowSink sink, Consumer<Rows> findings) {
+    if (filled.contains(FindingRow.FINDINGS)) {
+      ModelVerdict verdict = new ModelVerdict(sink, tables);
+      findings.accept(new Rows(verdict, filled, needed, new GraphId(path, 0), fault -> {}));
+      verdict.close(path, ModelRow.UNREAD, bytes);
     }
   }
 
@@ -132,34 +189,45 @@ public final class Mill {
   public Outcome processGraphs(
       ModelSource source, Endpoints endpoints, @Nullable Samples samples, RowSink sink)
       throws IOException {
-    ModelFile file;
+    Reading reading;
     try {
-      file = reader.readGraphs(source);
+      reading = reader.readModel(source);
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       throw Faults.of(e);
     }
-    return process(source, file, endpoints, samples, sink, new ArrayList<>());
+    return process(source, reading, endpoints, samples, sink, new ArrayList<>());
   }
 
   private Outcome process(
       ModelSource source,
-      ModelFile file,
+      Reading reading,
       Endpoints endpoints,
       @Nullable Samples samples,
       RowSink sink,
       List<GraphException> faults)
       throws IOException {
+    ModelVerdict verdict = new ModelVerdict(sink, tables);
     IntFunction<Rows> rowsOfGraph =
-        index -> new Rows(sink, tables, needed, new GraphId(source.path(), index), faults::add);
+        index -> new Rows(verdict, filled, needed, new GraphId(source.path(), index), faults::add);
     try {
+      Reading.Layered layered = reading.layered();
+      if (layered != null) {
+        LayeredSubject subject =
+            new LayeredSubject(source, layered.stored(), layered.model(), options);
+        analyse((analysis, rows) -> analysis.run(subject, rows), rowsOfGraph.apply(0));
+        verdict.close(source.path(), layered.model().format, source.size());
+        return new Outcome(0, null, faults, null, List.of(), null);
+      }
+      ModelFile file = requireNonNull(reading.file());
       for (int index = 0; index < file.graphs().size(); index++) {
         Subject subject = new Subject(source, file, file.graphs().get(index), endpoints, options);
-        analyse(subject, rowsOfGraph.apply(index));
+        analyse((analysis, rows) -> analysis.run(subject, rows), rowsOfGraph.apply(index));
       }
       Optimizer.Result result =
           optimizer == null
               ? Optimizer.Result.NONE
               : optimizer.rewrite(source, file, endpoints, samples, rowsOfGraph);
+      verdict.close(source.path(), file.formatName(), source.size());
       return new Outcome(
           file.graphs().size(),
           null,
@@ -172,13 +240,16 @@ public final class Mill {
     }
   }
 
-  private void analyse(Subject subject, Rows rows) {
+  private void analyse(BiConsumer<Analysis, Rows> run, Rows rows) {
     Set<String> reported = new HashSet<>();
     for (Analysis analysis : analyses) {
       try {
-        analysis.run(subject, rows);
+        run.accept(analysis, rows);
       } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
         GraphException fault = Faults.of(e);
+        if (analysis instanceof Findings) {
+          Findings.notAudited("The audit stopped: " + fault.detail(), options, rows);
+        }
         if (reported.add(fault.getMessage())) {
           rows.error(fault);
         }

@@ -9,6 +9,9 @@ import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.tables.drift.StructureAnalysis;
 import dev.graphmill.tables.drift.WeightAnalysis;
+import dev.graphmill.tables.models.LayerAnalysis;
+import dev.graphmill.tables.models.ModelRow;
+import dev.graphmill.tables.models.TensorAnalysis;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.DeclinedRow;
 import dev.graphmill.tables.rewrites.OptimizedRow;
@@ -46,9 +49,16 @@ public final class Tables {
       List.of(
           FindingRow.FINDINGS,
           WaivedFindingRow.WAIVED_FINDINGS,
+          ModelRow.MODELS,
+          LayerAnalysis.LAYERS,
+          TensorAnalysis.TENSORS,
           OpFacts.OPS,
           StructureAnalysis.STRUCTURES,
           WeightAnalysis.WEIGHTS);
+
+  /** Keras and TFLite files are read only if one of these is asked for. */
+  static final List<Table<?>> OF_EVERY_FORMAT =
+      List.of(FindingRow.FINDINGS, ModelRow.MODELS, LayerAnalysis.LAYERS, TensorAnalysis.TENSORS);
 
   private static final List<Table<?>> OF_ANALYSES =
       Analyses.all().stream().flatMap(analysis -> analysis.tables().stream()).toList();

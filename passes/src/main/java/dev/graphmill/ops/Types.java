@@ -1,5 +1,6 @@
 package dev.graphmill.ops;
 
+import java.util.Arrays;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
@@ -13,6 +14,14 @@ public final class Types {
   public static DataType forNumber(int number) {
     DataType type = DataType.forNumber(number);
     return type == null ? DataType.DT_INVALID : type;
+  }
+
+  /** The type that {@link #name} spells so; DT_INVALID if there is none. */
+  public static DataType named(String name) {
+    return Arrays.stream(DataType.values())
+        .filter(type -> isKnown(type) && !isRef(type) && name.equals(name(type)))
+        .findFirst()
+        .orElse(DataType.DT_INVALID);
   }
 
   public static boolean isRef(DataType type) {

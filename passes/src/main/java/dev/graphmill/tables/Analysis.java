@@ -16,4 +16,7 @@ public interface Analysis {
 
   /** Must not edit the subject's graph. A {@link GraphException} becomes an {@code errors} row. */
   void run(Subject subject, Rows rows);
+
+  /** Most tables are about graphs, and have no rows for a model that has none. */
+  default void run(LayeredSubject subject, Rows rows) {}
 }

@@ -6,16 +6,22 @@ import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.shape.ShapeInference;
 import dev.graphmill.facts.shape.Shapes;
+import dev.graphmill.facts.weights.GraphWeights;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Verifier;
+import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.keras.KerasMetadataFormat;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.GraphRewriter;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +34,8 @@ public final class Subject {
   private final Options options;
   private @Nullable Protection protection;
   private @Nullable Checkpoint checkpoint;
+  private @Nullable GraphWeights weights;
+  private @Nullable LayeredModel kerasObjects;
 
   public Subject(
       ModelSource source, ModelFile file, ModelGraph model, Endpoints endpoints, Options options) {
@@ -61,6 +69,35 @@ public final class Subject {
       checkpoint = Checkpoint.in(source.folder());
     }
     return checkpoint;
+  }
+
+  public GraphWeights weights() {
+    if (weights == null) {
+      weights = new GraphWeights(model, this::checkpoint);
+    }
+    return weights;
+  }
+
+  /** What a SavedModel says of its Keras objects; null for any other file. */
+  public @Nullable LayeredModel kerasObjects() {
+    MetaGraph meta = model.meta();
+    if (kerasObjects == null && meta != null && SavedModelFormat.holds(file)) {
+      try {
+        kerasObjects = KerasMetadataFormat.beside(meta, source.folder());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return kerasObjects;
+  }
+
+  /** Whether this graph stands for its file: the first that is tagged for serving, or the first. */
+  public boolean isMainGraph() {
+    return model
+        == file.graphs().stream()
+            .filter(graph -> graph.meta() != null && graph.meta().tags().contains("serve"))
+            .findFirst()
+            .orElse(file.graphs().get(0));
   }
 
   public Options options() {

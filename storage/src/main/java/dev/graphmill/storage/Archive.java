@@ -109,7 +109,11 @@ public final class Archive implements Closeable {
   }
 
   private Member fileMember(String name, String folder) {
-    String skipped = isArchive(name) ? "nested archive" : Skips.byPath(inside(name));
+    String parent = name.substring(0, name.lastIndexOf('/') + 1);
+    String skipped =
+        isArchive(name)
+            ? "nested archive"
+            : Skips.among(inside(name), other -> index.files().containsKey(parent + other));
     if (Locations.name(name).startsWith("._")) {
       skipped = "other"; // macOS adds one beside every file that it packs.
     }

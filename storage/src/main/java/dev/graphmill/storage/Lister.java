@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -75,13 +76,14 @@ public record Lister(Storage storage, Selection selection, String avoid, boolean
     if (entry == null) {
       throw new NoSuchFileException(location);
     }
-    for (Entry child : entry.isFolder() ? store.list(location) : List.of(entry)) {
-      take(child, found);
+    List<Entry> children = entry.isFolder() ? store.list(location) : List.of(entry);
+    for (Entry child : children) {
+      take(child, name -> children.stream().anyMatch(other -> other.name().equals(name)), found);
     }
     return found;
   }
 
-  private void take(Entry entry, Listing found) throws IOException {
+  private void take(Entry entry, Predicate<String> hasNeighbour, Listing found) throws IOException {
     String location = entry.location();
     String relative = selection.relative(location);
     if (selection.excludes(location, relative)
@@ -99,7 +101,7 @@ public record Lister(Storage storage, Selection selection, String avoid, boolean
     if (!container && !selection.includes(location, relative)) {
       return;
     }
-    String skipped = container ? null : tables ? "other" : Skips.byPath(location);
+    String skipped = container ? null : tables ? "other" : Skips.among(location, hasNeighbour);
     if (entry.kind() == Entry.Kind.SPECIAL) {
       found.files.add(new ListedFile(entry, null, null));
     } else if (skipped != null) {

@@ -78,9 +78,12 @@ final class GraphDefReader<R extends Record> implements PartitionReader<Internal
     if (member.source() != null) {
       mill.process(member.source(), Endpoints.NONE, this::add);
     } else if (member.fault() != null) {
-      add(ErrorRow.ERRORS, ErrorRow.ofFile(member.path(), member.fault()));
-    } else if (Member.SPECIAL.equals(member.skipped())) {
-      LOG.warn("Skipped {}, which is a pipe, socket or device.", member.path());
+      mill.refuse(member.path(), 0, member.fault(), this::add);
+    } else {
+      mill.passOver(member.path(), this::add);
+      if (Member.SPECIAL.equals(member.skipped())) {
+        LOG.warn("Skipped {}, which is a pipe, socket or device.", member.path());
+      }
     }
   }
 

@@ -4,20 +4,24 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.weights.GraphWeights;
 import dev.graphmill.graph.Site;
+import dev.graphmill.io.Weight;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.wire.Span;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.DataType;
 
-/** Large constants that are stored more than once. */
-final class DuplicateWeightsRule implements Rule {
+/** Large weights that are stored more than once. */
+final class DuplicateWeightsRule implements Rule, LayeredAudit.Check {
   private static final RuleInfo INFO =
       new RuleInfo(
           "duplicate-weights",
           Severity.INFO,
-          "A constant of at least 1 KiB equals an earlier one.",
-          "Run `optimize`, which stores equal constants of one body once.");
+          "A numeric constant or a variable of at least 1 KiB equals an earlier one.",
+          "Run `optimize`, which stores equal constants of one body once; `--passes serve` does so for variables.");
 
   private static final int SMALLEST_BYTES = 1024;
 
@@ -33,6 +37,7 @@ final class DuplicateWeightsRule implements Rule {
         site -> {
           Span value =
               site.body().is(site.node(), Ops.CONST)
+                      && site.attrs().type("dtype") != DataType.DT_STRING
                   ? site.attrs().tensorBytes("value")
                   : Span.EMPTY;
           Site first =
@@ -46,5 +51,40 @@ final class DuplicateWeightsRule implements Rule {
                     + first.body().describe(first.node()));
           }
         });
+    Map<String, Weight> firstWithHash = new HashMap<>();
+    for (GraphWeights.Held held : audit.subject().weights().all()) {
+      Site site = held.site();
+      String message =
+          held.variable() && site != null ? repeats(held.weight(), firstWithHash) : null;
+      if (site != null && message != null) {
+        audit.report(site, message);
+      }
+    }
+  }
+
+  @Override
+  public void check(LayeredAudit audit) {
+    Map<String, Weight> firstWithHash = new HashMap<>();
+    for (Weight weight : audit.model().weights) {
+      String message = repeats(weight, firstWithHash);
+      if (message != null) {
+        audit.report(Severity.INFO, null, message);
+      }
+    }
+  }
+
+  /** Null unless an earlier weight has the same values, stored in another place. */
+  private static @Nullable String repeats(Weight weight, Map<String, Weight> firstWithHash) {
+    String hash = weight.bytes() < SMALLEST_BYTES ? null : weight.hash();
+    Weight first = hash == null ? null : firstWithHash.putIfAbsent(hash, weight);
+    return first == null || first.values() == weight.values()
+        ? null
+        : "The "
+            + weight.bytes()
+            + " bytes of \""
+            + weight.key()
+            + "\" are those of \""
+            + first.key()
+            + "\"";
   }
 }

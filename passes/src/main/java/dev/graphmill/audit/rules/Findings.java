@@ -7,13 +7,18 @@ import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Usage;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.options.Option;
+import dev.graphmill.options.Options;
 import dev.graphmill.options.Plugins;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.tables.Analysis;
+import dev.graphmill.tables.LayeredSubject;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -24,8 +29,12 @@ public final class Findings implements Analysis {
       Plugins.after(
           Rule.class,
           rule -> List.of(rule.info().id()),
+          new NotAuditedRule(),
+          new EmbeddedCodeRule(),
           new HostEffectRule(),
           new OpaquePayloadRule(),
+          new WrongContainerRule(),
+          new MissingWeightsRule(),
           new UnknownOpRule(),
           new DeprecatedOpRule(),
           new UnknownAttrRule(),
@@ -78,17 +87,70 @@ public final class Findings implements Analysis {
 
   @Override
   public void run(Subject subject, Rows rows) {
-    List<String> disabled = subject.options().get(DISABLED);
     Usage usage = new Usage(subject);
+    runEach(
+        subject.options(), rows, rule -> rule.check(new Audit(subject, usage, rule.info(), rows)));
+  }
+
+  @Override
+  public void run(LayeredSubject subject, Rows rows) {
+    runEach(
+        subject.options(),
+        rows,
+        rule -> {
+          if (rule instanceof LayeredAudit.Check check) {
+            check.check(new LayeredAudit(subject, rule.info(), rows));
+          }
+        });
+  }
+
+  private static void runEach(Options options, Rows rows, Consumer<Rule> check) {
+    Set<String> reported = new HashSet<>();
     for (Rule rule : RULES) {
       Deadline.check();
       try {
-        if (!disabled.contains(rule.info().id())) {
-          rule.check(new Audit(subject, usage, rule.info(), rows));
+        if (!options.get(DISABLED).contains(rule.info().id())) {
+          check.accept(rule);
         }
       } catch (GraphException fault) {
-        rows.error(fault); // such as a damaged checkpoint, which is no reason to skip other rules
+        // Such as a damaged checkpoint, which is no reason to skip other rules.
+        if (reported.add(fault.detail())) {
+          rows.error(fault);
+          notAudited(
+              "The rule " + rule.info().id() + " could not finish: " + fault.detail(),
+              options,
+              rows);
+        }
       }
+    }
+  }
+
+  /** The findings of a file that could not be read. */
+  public static void ofFault(GraphException fault, Options options, Rows rows) {
+    if (WrongContainerRule.covers(rows.graph().path(), fault)) {
+      report(WrongContainerRule.INFO, fault.detail(), options, rows);
+    }
+    notAudited("[" + fault.code() + "] " + fault.detail(), options, rows);
+  }
+
+  public static void notAudited(String why, Options options, Rows rows) {
+    report(NotAuditedRule.INFO, why, options, rows);
+  }
+
+  private static void report(RuleInfo rule, String message, Options options, Rows rows) {
+    if (!options.get(DISABLED).contains(rule.id())) {
+      rows.add(
+          FindingRow.FINDINGS,
+          new FindingRow(
+              rows.graph(),
+              rule.id(),
+              rule.severity(),
+              "",
+              null,
+              null,
+              message,
+              rule.remedy(),
+              null));
     }
   }
 }

@@ -7,8 +7,10 @@ import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.Usage;
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Site;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.ops.HostEffect;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
@@ -17,14 +19,15 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.GraphDef;
 
 /** Ops that touch files, the network or host code. */
-final class HostEffectRule implements Rule {
+final class HostEffectRule implements Rule, LayeredAudit.Check {
   private static final RuleInfo INFO =
       new RuleInfo(
           "host-effect",
           Severity.WARNING,
-          "An op that can read or write files, use the network or run host code. A model's own saver and asset reads, and ops that nothing runs, not even shape inference at import, are `info`.",
+          "An op that can read or write files, use the network or run host code, in a graph or as a Flex op of TFLite, and a Keras layer that reads a vocabulary file. A model's own saver and asset reads, and ops that nothing runs, not even shape inference at import, are `info`.",
           "Check what it touches before you load the model, or run it in a sandbox.");
 
   /** The default value of a TensorFlow 1 saver's file name, which callers feed. */
@@ -44,31 +47,53 @@ final class HostEffectRule implements Rule {
   public void check(Audit audit) {
     audit.forEachNode(
         site -> {
-          HostEffect effect = HostEffect.of(site.op());
-          String descriptors =
-              site.body().is(site.node(), PROTO_OPS)
-                  ? site.attrs().string("descriptor_source")
-                  : "";
-          if (!descriptors.isEmpty()
-              && !descriptors.equals("local://")
-              && !descriptors.startsWith("bytes://")) {
-            audit.report(site, site.op() + " can read file: \"" + descriptors + "\"");
-          } else if (effect != null && touchesHost(site, effect)) {
-            String excuse = excuse(audit, site, effect);
-            String message =
-                site.op()
-                    + " can "
-                    + String.join(", ", effect.canDo())
-                        .replace('_', ' ')
-                        .replace("host code", "run host code")
-                        .replace("network", "use the network")
-                    + target(site, effect);
+          String message = describe(site);
+          if (message != null) {
+            HostEffect effect = readsDescriptors(site) ? null : HostEffect.of(site.op());
+            String excuse = effect == null ? null : excuse(audit, site, effect);
             audit.report(
                 excuse == null ? Severity.WARNING : Severity.INFO,
                 site,
                 excuse == null ? message : message + "; " + excuse);
           }
         });
+  }
+
+  @Override
+  public void check(LayeredAudit audit) {
+    audit.report(Severity.WARNING, LayeredModel.Concern.READS_FILE);
+    for (LayeredModel.FlexOp flex : audit.model().flexOps) {
+      Body alone =
+          Graph.of(GraphDef.newBuilder().addNode(flex.node().toBuilder().clearInput()).build())
+              .top();
+      String message = describe(new Site(alone, alone.nodes()[0]));
+      if (message != null) {
+        audit.report(Severity.WARNING, flex.layer(), message);
+      }
+    }
+  }
+
+  /** What the node can do to the host; null if nothing. */
+  private static @Nullable String describe(Site site) {
+    if (readsDescriptors(site)) {
+      return site.op() + " can read file: \"" + site.attrs().string("descriptor_source") + "\"";
+    }
+    HostEffect effect = HostEffect.of(site.op());
+    if (effect == null || !touchesHost(site, effect)) {
+      return null;
+    }
+    String deeds =
+        String.join(", ", effect.canDo())
+            .replace('_', ' ')
+            .replace("host code", "run host code")
+            .replace("network", "use the network");
+    return site.op() + " can " + deeds + target(site, effect);
+  }
+
+  private static boolean readsDescriptors(Site site) {
+    String source =
+        site.body().is(site.node(), PROTO_OPS) ? site.attrs().string("descriptor_source") : "";
+    return !source.isEmpty() && !source.equals("local://") && !source.startsWith("bytes://");
   }
 
   /**

@@ -4,14 +4,16 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.shape.Shape;
+import dev.graphmill.io.Weight;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
-import java.util.stream.IntStream;
+import dev.graphmill.tensor.TensorDigest;
 
 /** Weights that hold NaN or infinite values. */
-final class NonFiniteWeightsRule implements Rule {
+final class NonFiniteWeightsRule implements Rule, LayeredAudit.Check {
   private static final RuleInfo INFO =
       new RuleInfo(
           "non-finite-weights",
@@ -43,9 +45,9 @@ final class NonFiniteWeightsRule implements Rule {
                         (1 << 20) + (long) EXPANSION * site.body().storedSize(site.node()));
             if (value != null && !value.allFinite()) {
               audit.report(
-                  value.size() == 1 ? Severity.INFO : Severity.WARNING,
+                  severity(value.size()),
                   site,
-                  "The constant " + describe(value));
+                  "The constant " + describe(TensorDigest.of(value).nonFinite(), value.size()));
             }
           }
         });
@@ -55,24 +57,40 @@ final class NonFiniteWeightsRule implements Rule {
           .entries()
           .forEach(
               (key, entry) -> {
-                Tensor value =
+                long count =
                     DataTypes.isFloating(entry.getDtype()) && checkpoint.canRead(key)
-                        ? checkpoint.read(key)
-                        : null;
-                if (value != null && !value.allFinite()) {
+                        ? checkpoint.digest(key).nonFinite()
+                        : 0;
+                if (count > 0) {
+                  long size = Shape.of(entry.getShape()).elementCount();
                   audit.reportGraph(
-                      value.size() == 1 ? Severity.INFO : Severity.WARNING,
-                      "The variable \"" + key + "\" " + describe(value));
+                      severity(size), "The variable \"" + key + "\" " + describe(count, size));
                 }
               });
     }
   }
 
-  private static String describe(Tensor value) {
-    long count =
-        IntStream.range(0, value.size())
-            .filter(index -> !Double.isFinite(value.getDouble(index)))
-            .count();
-    return "is NaN or infinite in " + count + " of " + value.size() + " elements";
+  @Override
+  public void check(LayeredAudit audit) {
+    for (Weight weight : audit.model().weights) {
+      TensorDigest digest = weight.values().digest();
+      if (digest != null && digest.nonFinite() > 0) {
+        audit.report(
+            severity(weight.elements()),
+            null,
+            "The weight \""
+                + weight.name()
+                + "\" "
+                + describe(digest.nonFinite(), weight.elements()));
+      }
+    }
+  }
+
+  private static Severity severity(long elements) {
+    return elements == 1 ? Severity.INFO : Severity.WARNING;
+  }
+
+  private static String describe(long count, long elements) {
+    return "is NaN or infinite in " + count + " of " + elements + " elements";
   }
 }

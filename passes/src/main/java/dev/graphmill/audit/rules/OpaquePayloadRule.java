@@ -4,16 +4,18 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.ops.HostEffect;
+import dev.graphmill.ops.OpCatalogue;
 import java.util.Set;
 
 /** Ops that carry a program of their own. */
-final class OpaquePayloadRule implements Rule {
+final class OpaquePayloadRule implements Rule, LayeredAudit.Check {
   private static final RuleInfo INFO =
       new RuleInfo(
           "opaque-payload",
           Severity.WARNING,
-          "An op that carries a program which the audit cannot see into, or an `XlaCallModule` whose program calls back to the host or calls code that is not known.",
+          "An op that carries a program which the audit cannot see into, a custom or unknown operator of TFLite, or an `XlaCallModule` whose program calls back to the host or calls code that is not known.",
           "Audit the source that the program was made from.");
 
   private static final Set<String> COMPILED = Set.of("TRTEngineOp", "_TPUCompileMlir");
@@ -24,17 +26,34 @@ final class OpaquePayloadRule implements Rule {
   }
 
   @Override
+  public void check(LayeredAudit audit) {
+    audit.report(Severity.WARNING, LayeredModel.Concern.CUSTOM_OPERATOR);
+    for (LayeredModel.FlexOp flex : audit.model().flexOps) {
+      String op = flex.node().getOp();
+      if (OpCatalogue.named(op) == null || op.equals("XlaCallModule") || carriesProgram(op)) {
+        audit.report(
+            Severity.WARNING,
+            flex.layer(),
+            "The Flex op " + op + " runs code that no rule has checked");
+      }
+    }
+  }
+
+  private static boolean carriesProgram(String op) {
+    HostEffect effect = HostEffect.of(op);
+    return COMPILED.contains(op) || (effect != null && effect.canDo().contains("embedded_program"));
+  }
+
+  @Override
   public void check(Audit audit) {
     audit.forEachNode(
         site -> {
-          HostEffect effect = HostEffect.of(site.op());
           if (site.op().equals("XlaCallModule")) {
             XlaPrograms.concernsAbout(site)
                 .forEach(
                     concern ->
                         audit.report(site, "XlaCallModule carries a program that " + concern));
-          } else if (COMPILED.contains(site.op())
-              || (effect != null && effect.canDo().contains("embedded_program"))) {
+          } else if (carriesProgram(site.op())) {
             audit.report(site, site.op() + " carries a program that no rule has checked");
           }
         });

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Shape inference over one graph. It remembers what it inferred: see {@link #afterEdits}. */
@@ -47,6 +48,7 @@ public final class ShapeInference {
 
   private final boolean keepsResults;
   private long budget;
+  private @Nullable BiFunction<Node, Fact[], Fact[]> guess;
 
   /**
    * Nothing is assumed about the outputs of a fed node, unless it is a placeholder, nor about
@@ -132,6 +134,15 @@ public final class ShapeInference {
   /** Whether any fact so far came from looking into a function. */
   public boolean followedCalls() {
     return !argumentsSeen.isEmpty();
+  }
+
+  /** Has each node's inferred outputs pass through a function that may know more, or assume it. */
+  void guessWith(BiFunction<Node, Fact[], Fact[]> guess) {
+    this.guess = guess;
+  }
+
+  @Nullable BiFunction<Node, Fact[], Fact[]> guess() {
+    return guess;
   }
 
   boolean isFed(Body body, int node) {

@@ -7,6 +7,7 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,7 +102,7 @@ public final class Shapes {
     if (body.is(node, REF_VARIABLE)) {
       return variablesKeepShape();
     }
-    return Rules.covers(body.opId(node)) || Calls.isCall(body, node);
+    return Rules.covers(body.opId(node)) || Calls.isCall(body, node) || inference.guess() != null;
   }
 
   private boolean variablesKeepShape() {
@@ -124,8 +125,15 @@ public final class Shapes {
               : known(producer, body.inputPort(index, slot));
     }
     Node node = new Node(body, index, inputs);
+    BiFunction<Node, Fact[], Fact[]> guess = inference.guess();
     if (Calls.isCall(body, index)) {
-      return withSymbols(new Calls(inference, callDepth + 1).infer(node));
+      Fact[] results = new Calls(inference, callDepth + 1).infer(node);
+      return withSymbols(guess == null ? results : guess.apply(node, results));
+    }
+    if (guess != null) {
+      Fact[] ruled =
+          Rules.covers(body.opId(index)) ? Values.refine(node, Rules.apply(node)) : new Fact[0];
+      return withSymbols(guess.apply(node, ruled));
     }
     Fact[] outputs = earlier == null ? null : earlier.get(node);
     if (outputs == null) {

@@ -12,6 +12,7 @@ import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
+import dev.graphmill.tensor.TensorDigest;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireException;
 import java.io.IOException;
@@ -30,6 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.BundleEntryProto;
 import org.tensorflow.proto.BundleHeaderProto;
+import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.TensorShapeProto;
 import org.tensorflow.proto.TensorSliceProto;
 
@@ -50,6 +52,7 @@ public final class Checkpoint {
 
   private final SortedMap<String, Span> slices = new TreeMap<>();
   private final Map<Integer, Long> shardSizes = new HashMap<>();
+  private final Map<String, TensorDigest> digests = new HashMap<>();
   private final String prefix;
 
   private Checkpoint(ModelFolder folder, String prefix, Map<String, Span> table) {
@@ -114,11 +117,7 @@ public final class Checkpoint {
 
   /** The index and the data shards, relative to the model's folder. */
   public List<String> files() {
-    Stream<String> shards =
-        Stream.concat(
-                entries.values().stream(),
-                slices.values().stream().map(slice -> slice.parse(BundleEntryProto.parser())))
-            .map(this::shardOf);
+    Stream<String> shards = storedEntries().map(this::shardOf);
     return Stream.concat(Stream.of(prefix + ".index"), shards.distinct()).toList();
   }
 
@@ -147,6 +146,45 @@ public final class Checkpoint {
                     part.entry().getSize() < Limits.FILE_BYTES
                         && shardSize(part.entry()) != ModelFolder.ABSENT);
     return present && bytes < Limits.FILE_BYTES ? (long) bytes : -1;
+  }
+
+  /** Reads a tensor that {@link #canRead} allows, the first time only. */
+  public TensorDigest digest(String key) {
+    return digests.computeIfAbsent(key, unused -> TensorDigest.of(read(key)));
+  }
+
+  /** The shards that are lost (true), or end before their last tensor does (false). */
+  public SortedMap<String, Boolean> lostOrCutShards() {
+    SortedMap<String, Boolean> lostByShard = new TreeMap<>();
+    storedEntries()
+        .filter(
+            entry ->
+                entry.getSlicesCount() == 0
+                    && entry.getSize() > shardSize(entry) - entry.getOffset())
+        .forEach(entry -> lostByShard.put(shardOf(entry), shardSize(entry) == ModelFolder.ABSENT));
+    return lostByShard;
+  }
+
+  /** A hash of the names and checksums of the numeric tensors, which changes when a value does. */
+  public String fingerprint() {
+    StringBuilder sums = new StringBuilder();
+    entries.forEach(
+        (key, entry) ->
+            sums.append(
+                entry.getDtype() == DataType.DT_STRING
+                    ? ""
+                    : key + " " + entry.getCrc32C() + "\n"));
+    slices
+        .values()
+        .forEach(
+            slice -> sums.append(slice.parse(BundleEntryProto.parser()).getCrc32C()).append('\n'));
+    return TensorDigest.hashOf(Span.of(sums.toString()).buffer());
+  }
+
+  private Stream<BundleEntryProto> storedEntries() {
+    return Stream.concat(
+        entries.values().stream(),
+        slices.values().stream().map(slice -> slice.parse(BundleEntryProto.parser())));
   }
 
   public Tensor read(String key) {

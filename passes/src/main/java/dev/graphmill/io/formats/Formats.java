@@ -3,6 +3,12 @@ package dev.graphmill.io.formats;
 import dev.graphmill.io.Companions;
 import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.FileHead;
+import dev.graphmill.io.keras.Hdf5Format;
+import dev.graphmill.io.keras.KerasJsonFormat;
+import dev.graphmill.io.keras.KerasMetadataFormat;
+import dev.graphmill.io.keras.KerasZipFormat;
+import dev.graphmill.io.layered.LayeredFormat;
+import dev.graphmill.io.tflite.TfliteFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +23,30 @@ public final class Formats {
           new SavedModelFormat(),
           new TfjsFormat());
 
+  private static final List<LayeredFormat> LAYERED =
+      List.of(
+          new TfliteFormat(),
+          new Hdf5Format(),
+          new KerasZipFormat(),
+          new KerasMetadataFormat(),
+          new KerasJsonFormat());
+
   private Formats() {}
+
+  /** The format without a GraphDef that a file's first bytes show; null if they show none. */
+  public static @Nullable LayeredFormat layeredByContent(FileHead head) {
+    return LAYERED.stream().filter(format -> format.recognises(head)).findFirst().orElse(null);
+  }
+
+  /** The same for a file's name. */
+  public static @Nullable LayeredFormat layeredByName(String path) {
+    String name = FileHead.fileNameOf(path);
+    // macOS leaves a file whose name starts so beside each one that it copies.
+    return LAYERED.stream()
+        .filter(format -> !name.startsWith("._") && format.isPromisedBy(name))
+        .findFirst()
+        .orElse(null);
+  }
 
   public static List<FileFormat> all() {
     return ALL;

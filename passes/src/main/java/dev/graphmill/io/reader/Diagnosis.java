@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.graphmill.io.FileHead;
 import dev.graphmill.io.TextProtos;
+import dev.graphmill.io.layered.UnreadFormats;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -40,7 +42,16 @@ final class Diagnosis {
       return new GraphException(
           ErrorCode.TRUNCATED, "The file is truncated before its first node, or is no graph");
     }
-    return FileHead.isText(head, length) ? ofText(start, file.textStart()) : ofBinary(start);
+    return FileHead.isText(head, length) ? ofText(start, file.textStart()) : ofBinary(file, start);
+  }
+
+  /** Refuses what a failed download leaves in the place of a model. */
+  static void requireNoStandIn(FileHead file) {
+    GraphException fault = of(file, false);
+    if (Set.of(ErrorCode.EMPTY_FILE, ErrorCode.GIT_LFS_POINTER, ErrorCode.HTML_PAGE)
+        .contains(fault.code())) {
+      throw fault;
+    }
   }
 
   private static GraphException ofText(String start, int first) {
@@ -76,11 +87,14 @@ final class Diagnosis {
             place + "expected a field such as \"node\", not \"" + word + "\"");
   }
 
-  private static GraphException ofBinary(String start) {
+  private static GraphException ofBinary(FileHead file, String start) {
     if (ONNX_MODEL.matcher(start).lookingAt()) {
       return new GraphException(ErrorCode.ONNX_MODEL, "This looks like an ONNX model");
     }
-    return notAGraph();
+    String other = UnreadFormats.of(file);
+    return other == null
+        ? notAGraph()
+        : new GraphException(ErrorCode.NOT_A_GRAPH, "This is " + other + ", which is not read");
   }
 
   static GraphException notAGraph() {

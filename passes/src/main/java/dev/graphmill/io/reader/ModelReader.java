@@ -6,6 +6,9 @@ import dev.graphmill.io.Gzip;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.formats.Formats;
+import dev.graphmill.io.layered.LayeredFormat;
+import dev.graphmill.io.layered.LayeredModel;
+import dev.graphmill.io.layered.UnreadFormats;
 import dev.graphmill.limits.Limits;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -27,6 +30,7 @@ public final class ModelReader {
   private static final int SCRATCH_BYTES = 8 << 20;
 
   private final byte[] scratch;
+  private boolean everyFormat;
 
   /** A reader whose files each have bytes of their own. */
   public ModelReader() {
@@ -42,14 +46,29 @@ public final class ModelReader {
     return new ModelReader(new byte[SCRATCH_BYTES]);
   }
 
+  /** Makes it read Keras and TFLite models too, and name the models that it cannot read. */
+  public ModelReader forEveryFormat() {
+    everyFormat = true;
+    return this;
+  }
+
   /** Reads a file that must hold a graph, whatever its name. */
   public ModelFile readGraphs(ModelSource source) throws IOException {
+    ModelFile file = readModel(source).file();
+    if (file == null) {
+      throw new GraphException(ErrorCode.NOT_A_GRAPH, "This model holds no TensorFlow graph");
+    }
+    return file;
+  }
+
+  /** Reads a file that must hold a model of a format that this reader takes. */
+  public Reading readModel(ModelSource source) throws IOException {
     Reading reading = read(source, true);
-    if (reading.file() == null) {
+    if (reading.skippedKind() != null) {
       throw new GraphException(
           ErrorCode.NOT_A_GRAPH, "This holds no TensorFlow graph: " + reading.skippedKind());
     }
-    return reading.file();
+    return reading;
   }
 
   /**
@@ -59,13 +78,16 @@ public final class ModelReader {
    */
   public Reading read(ModelSource source) throws IOException {
     String neighbour = Skips.byPath(source.path());
-    if (neighbour != null) {
+    if (neighbour != null && !(everyFormat && Skips.isKerasMetadata(source.path()))) {
       return Reading.skipped(neighbour);
     }
     try {
       return read(source, false);
     } catch (GraphException e) {
       boolean foreign = e.code() == ErrorCode.NOT_A_GRAPH || e.code() == ErrorCode.EMPTY_FILE;
+      if (everyFormat && Formats.layeredByName(source.path()) != null) {
+        throw e;
+      }
       if (foreign && Skips.isAsset(source.path())) {
         return Reading.skipped("asset");
       }
@@ -86,13 +108,26 @@ public final class ModelReader {
             gzip ? Span.of(Gzip.expandHead(buffer.head(wanted), wanted)) : buffer.head(wanted);
         boolean whole = buffer.isWhole() && (!gzip || head.length() < wanted);
         FileHead start = new FileHead(source.path(), head, whole);
+        LayeredFormat named = everyFormat ? Formats.layeredByName(source.path()) : null;
+        LayeredFormat shown = everyFormat ? Formats.layeredByContent(start) : null;
+        // A loader goes by such a name, so the file must not pass for a graph.
+        if (named != null) {
+          Diagnosis.requireNoStandIn(start);
+          return parse(shown != null ? shown : named, source, gzip, buffer.all());
+        }
         boolean needsMore = false;
         for (FileFormat format : Formats.all()) {
           FileFormat.Likeness likeness = format.recognise(start);
           if (likeness == FileFormat.Likeness.YES) {
-            return parse(format, start.isText(), gzip, buffer.all());
+            Reading reading = parse(format, start.isText(), gzip, buffer.all());
+            return reading.file() == null && shown != null
+                ? parse(shown, source, gzip, buffer.all())
+                : reading;
           }
           needsMore |= likeness == FileFormat.Likeness.NEEDS_MORE;
+        }
+        if (shown != null) {
+          return parse(shown, source, gzip, buffer.all());
         }
         boolean promised = demanded || Formats.promisesGraph(source.path());
         if (promised && source.size() > Limits.FILE_BYTES) {
@@ -105,16 +140,25 @@ public final class ModelReader {
           if (promised) {
             throw Diagnosis.of(start, needsMore);
           }
-          return Reading.skipped(Skips.kind(source.path()));
+          return new Reading(
+              null, null, Skips.kind(source.path()), everyFormat ? UnreadFormats.of(start) : null);
         }
       }
     }
+  }
+
+  private static Reading parse(LayeredFormat format, ModelSource source, boolean gzip, Span stored)
+      throws IOException {
+    LayeredModel model = format.read(gzip ? Gzip.expand(stored) : stored, source);
+    return model == null
+        ? Reading.skipped(Skips.kind(source.path()))
+        : new Reading(null, new Reading.Layered(model, stored), null, null);
   }
 
   private static Reading parse(FileFormat format, boolean text, boolean gzip, Span stored) {
     FileFormat.Content content = format.read(gzip ? Gzip.expand(stored) : stored, text);
     return content.skippedKind() != null
         ? Reading.skipped(content.skippedKind())
-        : new Reading(new ModelFile(format, text, gzip, stored, content), null);
+        : Reading.of(new ModelFile(format, text, gzip, stored, content));
   }
 }

@@ -3,6 +3,8 @@ package dev.graphmill.io.reader;
 import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.FileHead;
 import dev.graphmill.io.formats.Formats;
+import dev.graphmill.io.keras.KerasMetadataFormat;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,18 @@ public final class Skips {
       }
     }
     return null;
+  }
+
+  /**
+   * As {@link #byPath}, for a listing, which knows the names beside the file. Keras's metadata is
+   * read with its SavedModel, and is a model of its own where there is none.
+   */
+  public static @Nullable String among(String path, Predicate<String> hasNeighbour) {
+    return isKerasMetadata(path) && !hasNeighbour.test("saved_model.pb") ? null : byPath(path);
+  }
+
+  static boolean isKerasMetadata(String path) {
+    return FileHead.fileNameOf(path).equals(KerasMetadataFormat.FILE);
   }
 
   /** A SavedModel keeps messages of any kind in these folders. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.shape.Shape;
+import dev.graphmill.facts.weights.RestoredVariables;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;

@@ -2,49 +2,61 @@ package dev.graphmill.tables.drift;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.graphmill.facts.shape.Shape;
+import dev.graphmill.facts.protect.Endpoints;
+import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
-import dev.graphmill.graph.GraphFunction;
-import dev.graphmill.graph.OpCount;
+import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Ports;
 import dev.graphmill.graph.Site;
 import dev.graphmill.io.ModelFile;
+import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
-import dev.graphmill.io.checkpoint.Checkpoint;
+import dev.graphmill.io.Weight;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.io.reader.ModelReader;
+import dev.graphmill.io.reader.Reading;
 import dev.graphmill.ops.Ops;
-import dev.graphmill.ops.Types;
-import dev.graphmill.tensor.DataTypes;
+import dev.graphmill.options.Options;
+import dev.graphmill.schemas.UsageException;
+import dev.graphmill.tables.Subject;
 import dev.graphmill.tensor.Tensor;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.AttrValue;
 
 /** What differs between two model files: op counts, nodes by name, and weights. */
 public final class GraphDiff {
   /**
    * One difference.
    *
-   * @param kind {@code graphs}, {@code op}, {@code added}, {@code removed}, {@code changed} or
-   *     {@code weights}
+   * @param kind {@code graphs}, {@code op}, {@code added}, {@code removed}, {@code changed}, {@code
+   *     weights} or {@code state}
    * @param name the op, node or variable
+   * @param layer of a weight; otherwise empty
    */
-  public record Change(int graphIndex, String kind, String function, String name, String detail) {}
+  public record Change(
+      int graphIndex, String kind, String function, String name, String detail, String layer) {}
 
   private static final long LARGEST_COMPARED = 1L << 30;
+
+  /** These hold only names that an export makes up. */
+  private static final Set<String> GENERATED_ATTRS =
+      Set.of("shared_name", "debug_name", Attrs.COLOCATION, "_gradient_op_type");
 
   private final List<Change> changes = new ArrayList<>();
   private int graphIndex;
@@ -54,96 +66,161 @@ public final class GraphDiff {
   /**
    * Graphs are paired by position. Empty if nothing differs.
    *
-   * @throws GraphException if either file holds no graph
+   * @throws GraphException if either file holds no model
    */
   public static List<Change> between(ModelSource before, ModelSource after) throws IOException {
-    ModelFile first = new ModelReader().readGraphs(before);
-    ModelFile second = new ModelReader().readGraphs(after);
+    Reading one = new ModelReader().forEveryFormat().readModel(before);
+    Reading other = new ModelReader().forEveryFormat().readModel(after);
     GraphDiff diff = new GraphDiff();
-    if (first.graphs().size() != second.graphs().size()) {
-      diff.add("graphs", "", "", first.graphs().size() + " -> " + second.graphs().size());
-    }
-    if (SavedModelFormat.holds(first) && SavedModelFormat.holds(second)) {
-      diff.compareVariables(Checkpoint.in(before.folder()), Checkpoint.in(after.folder()));
-    }
-    for (;
-        diff.graphIndex < Math.min(first.graphs().size(), second.graphs().size());
-        diff.graphIndex++) {
-      Graph a = first.graphs().get(diff.graphIndex).graph();
-      Graph b = second.graphs().get(diff.graphIndex).graph();
-      diff.compareOps(a, b);
-      diff.compareNodes(a, b);
+    if (one.file() != null && other.file() != null) {
+      diff.compareGraphs(before, one.file(), after, other.file());
+    } else if (one.layered() != null && other.layered() != null) {
+      diff.compareLayered(one.layered().model(), other.layered().model());
+    } else {
+      throw new UsageException(
+          "One model has a graph and the other has none, so they cannot be compared.");
     }
     return List.copyOf(diff.changes);
   }
 
-  private void compareOps(Graph a, Graph b) {
-    Map<String, long[]> counts = new TreeMap<>();
-    List<Graph> graphs = List.of(a, b);
-    for (int side = 0; side < graphs.size(); side++) {
-      for (OpCount count : graphs.get(side).opCounts()) {
-        counts.computeIfAbsent(count.op(), unused -> new long[2])[side] =
-            count.nodes() + count.functionNodes();
-      }
+  private void compareGraphs(
+      ModelSource before, ModelFile first, ModelSource after, ModelFile second) {
+    if (first.graphs().size() != second.graphs().size()) {
+      add("graphs", "", "", first.graphs().size() + " -> " + second.graphs().size());
     }
-    counts.forEach(
-        (op, sides) -> {
-          if (sides[0] != sides[1]) {
-            add("op", "", op, sides[0] + " -> " + sides[1]);
-          }
-        });
+    if (SavedModelFormat.holds(first) && SavedModelFormat.holds(second)) {
+      changes.addAll(
+          WeightDiff.ofVariables(
+              new Subject(before, first, first.graphs().get(0), Endpoints.NONE, Options.DEFAULTS),
+              new Subject(
+                  after, second, second.graphs().get(0), Endpoints.NONE, Options.DEFAULTS)));
+    }
+    for (; graphIndex < Math.min(first.graphs().size(), second.graphs().size()); graphIndex++) {
+      ModelGraph a = first.graphs().get(graphIndex);
+      ModelGraph b = second.graphs().get(graphIndex);
+      compareCounts(opCounts(a.graph()), opCounts(b.graph()));
+      compareNodes(a, b.graph(), isTraced(a) && isTraced(b));
+    }
   }
 
-  private void compareNodes(Graph a, Graph b) {
+  /** Whether TensorFlow 2 traced the graph from Python objects, and so made up its names. */
+  private static boolean isTraced(ModelGraph model) {
+    return model.meta() != null && model.meta().withoutGraph().hasObjectGraphDef();
+  }
+
+  private void compareLayered(LayeredModel a, LayeredModel b) {
+    compareCounts(layerCounts(a), layerCounts(b));
+    if (!a.structure.equals(b.structure)) {
+      add("changed", "", "", "the layers, their settings or their connections");
+    }
+    changes.addAll(WeightDiff.between(a.weights, b.weights));
+  }
+
+  private static Map<String, Long> layerCounts(LayeredModel model) {
+    return model.layers.stream()
+        .collect(Collectors.groupingBy(LayeredModel.Layer::type, Collectors.counting()));
+  }
+
+  private static Map<String, Long> opCounts(Graph graph) {
+    return graph.opCounts().stream()
+        .collect(
+            Collectors.toMap(
+                count ->
+                    graph.function(count.op()) == null ? count.op() : Pairing.uncounted(count.op()),
+                count -> count.nodes() + count.functionNodes(),
+                Long::sum));
+  }
+
+  private void compareCounts(Map<String, Long> a, Map<String, Long> b) {
+    Set<String> ops = new TreeSet<>(a.keySet());
+    ops.addAll(b.keySet());
+    for (String op : ops) {
+      if (!Objects.equals(a.get(op), b.get(op))) {
+        add("op", "", op, a.getOrDefault(op, 0L) + " -> " + b.getOrDefault(op, 0L));
+      }
+    }
+  }
+
+  private void compareNodes(ModelGraph model, Graph b, boolean generated) {
+    Graph a = model.graph();
+    Predicate<Site> skipped = generated ? scaffolding(model) : site -> false;
+    Pairing pairing = new Pairing(a, b, generated);
     for (Body body : a.bodies()) {
       for (int node : body.nodes()) {
-        Site twin = twinOf(body, node, b);
+        Site site = new Site(body, node);
+        Site twin = pairing.twinOf(site);
         if (twin == null) {
           add("removed", body.functionName(), body.name(node), body.opName(node));
-        } else {
-          compareNode(new Site(body, node), twin);
+        } else if (!skipped.test(site)) {
+          compareNode(site, twin, pairing, generated);
         }
       }
     }
+    Set<Site> twins = pairing.twins();
     for (Body body : b.bodies()) {
       Arrays.stream(body.nodes())
-          .filter(node -> twinOf(body, node, a) == null)
+          .filter(node -> !twins.contains(new Site(body, node)))
           .forEach(node -> add("added", body.functionName(), body.name(node), body.opName(node)));
     }
   }
 
-  private static @Nullable Site twinOf(Body body, int node, Graph other) {
-    GraphFunction function = other.function(body.functionName());
-    Body twin = body.function() == null ? other.top() : function == null ? null : function.body();
-    int found = twin == null ? Body.NONE : twin.find(body.name(node));
-    return twin == null || found == Body.NONE || !twin.isNode(found) ? null : new Site(twin, found);
+  /**
+   * The nodes that only save and restore a traced model. They hold its names, in an order that
+   * changes from one export to the next, so only their presence is compared.
+   */
+  private static Predicate<Site> scaffolding(ModelGraph model) {
+    Body top = model.graph().top();
+    Liveness served = new Liveness(top);
+    served.keepAll(new Protection(model, Endpoints.NONE, List.of()).outputs());
+    requireNonNull(model.meta()).initializers().stream()
+        .mapToInt(name -> Protection.nodeOf(top, name))
+        .filter(node -> node != Body.NONE)
+        .forEach(served::keep);
+    return site ->
+        site.body() == top
+            ? !served.isKept(site.node())
+            : site.body().functionName().startsWith("__inference__traced_");
   }
 
-  private void compareNode(Site a, Site b) {
+  private void compareNode(Site a, Site b, Pairing pairing, boolean generated) {
     String function = a.body().functionName();
     String name = a.body().name(a.node());
     List<String> parts = new ArrayList<>();
-    describe(parts, "op", a.op(), b.op());
-    describe(parts, "inputs", inputsOf(a), inputsOf(b));
+    boolean sameOp = pairing.renamed(a.op()).equals(b.op());
+    if (!sameOp) {
+      describe(parts, "op", a.op(), b.op());
+    }
+    if (!inputsOf(a, pairing::twinOf).equals(inputsOf(b, site -> site))) {
+      describe(parts, "inputs", inputsOf(a, site -> site), inputsOf(b, site -> site));
+    }
     describe(
         parts,
         "device",
         "\"" + a.body().device(a.node()) + "\"",
         "\"" + b.body().device(b.node()) + "\"");
-    Set<String> attrs = a.op().equals(b.op()) ? a.attrs().names() : new TreeSet<>();
-    attrs.addAll(a.op().equals(b.op()) ? b.attrs().names() : Set.of());
+    Set<String> attrs = sameOp ? a.attrs().names() : new TreeSet<>();
+    attrs.addAll(sameOp ? b.attrs().names() : Set.of());
     attrs.remove(Attrs.OUTPUT_SHAPES);
+    attrs.removeAll(generated ? GENERATED_ATTRS : Set.of());
     for (String attr : attrs) {
       if (a.attrs().raw(attr).equals(b.attrs().raw(attr))) {
         continue;
       }
       if (attr.equals("value") && a.body().is(a.node(), Ops.CONST)) {
-        compareWeights(
-            function,
-            name,
-            a.attrs().tensor(attr, LARGEST_COMPARED),
-            b.attrs().tensor(attr, LARGEST_COMPARED));
-      } else if (!a.attrs().value(attr).equals(b.attrs().value(attr))) {
+        Tensor one = a.attrs().tensor(attr, LARGEST_COMPARED);
+        Tensor other = b.attrs().tensor(attr, LARGEST_COMPARED);
+        if (one == null || !one.equals(other)) {
+          changes.add(
+              new Change(
+                  graphIndex,
+                  "weights",
+                  function,
+                  name,
+                  WeightDiff.describe(one, other),
+                  Weight.scopeOf(name)));
+        }
+      } else if (!withCalleesRenamed(a.attrs().value(attr), pairing)
+          .equals(b.attrs().value(attr))) {
         parts.add("attribute " + attr);
       }
     }
@@ -152,77 +229,50 @@ public final class GraphDiff {
     }
   }
 
+  private static AttrValue withCalleesRenamed(AttrValue value, Pairing pairing) {
+    AttrValue.Builder renamed = value.toBuilder();
+    if (value.hasFunc()) {
+      renamed.getFuncBuilder().setName(pairing.renamed(value.getFunc().getName()));
+    } else if (value.hasList()) {
+      renamed
+          .getListBuilder()
+          .getFuncBuilderList()
+          .forEach(callee -> callee.setName(pairing.renamed(callee.getName())));
+    }
+    return renamed.build();
+  }
+
   private static void describe(List<String> parts, String what, Object before, Object after) {
     if (!before.equals(after)) {
       parts.add(what + " " + before + " -> " + after);
     }
   }
 
-  /** The order of control inputs means nothing. */
-  private static List<String> inputsOf(Site site) {
+  /**
+   * By the names of their twins, where they have one. The order of control inputs means nothing.
+   */
+  private static List<String> inputsOf(Site site, Function<Site, @Nullable Site> twinOf) {
     Body body = site.body();
+    IntFunction<String> nameOf =
+        node -> {
+          Site twin = twinOf.apply(new Site(body, node));
+          return twin == null ? body.name(node) : twin.body().name(twin.node());
+        };
     return Stream.concat(
             body.dataInputs(site.node()).stream()
                 .map(
                     input ->
-                        body.name(input.node())
+                        nameOf.apply(input.node())
                             + (Ports.isIndex(input.port()) && input.port() > 0
                                 ? ":" + input.port()
                                 : "")),
             Arrays.stream(body.controlInputs(site.node()))
-                .mapToObj(control -> "^" + body.name(control))
+                .mapToObj(control -> "^" + nameOf.apply(control))
                 .sorted())
         .toList();
   }
 
-  private void compareVariables(@Nullable Checkpoint a, @Nullable Checkpoint b) {
-    Set<String> keys = new TreeSet<>(a == null ? Set.of() : a.entries().keySet());
-    keys.addAll(b == null ? Set.of() : b.entries().keySet());
-    for (String key : keys) {
-      if (a == null || !a.entries().containsKey(key)) {
-        add("added", "", key, "variable");
-      } else if (b == null || !b.entries().containsKey(key)) {
-        add("removed", "", key, "variable");
-      } else if (requireNonNull(a.entries().get(key)).getCrc32C()
-          != requireNonNull(b.entries().get(key)).getCrc32C()) {
-        compareWeights(
-            "", key, a.canRead(key) ? a.read(key) : null, b.canRead(key) ? b.read(key) : null);
-      }
-    }
-  }
-
-  private void compareWeights(
-      String function, String name, @Nullable Tensor a, @Nullable Tensor b) {
-    if (a != null && a.equals(b)) {
-      return;
-    }
-    String detail = "the values differ";
-    if (a != null && b != null && !typeOf(a).equals(typeOf(b))) {
-      detail = typeOf(a) + " -> " + typeOf(b);
-    } else if (a != null
-        && b != null
-        && (DataTypes.isFloating(a.dtype()) || DataTypes.isInteger(a.dtype()))) {
-      DoubleSummaryStatistics moves =
-          IntStream.range(0, a.size())
-              .filter(index -> Double.compare(a.getDouble(index), b.getDouble(index)) != 0)
-              .mapToDouble(index -> Math.abs(a.getDouble(index) - b.getDouble(index)))
-              .summaryStatistics();
-      detail =
-          String.format(
-              Locale.ROOT,
-              "%d of %d values differ, by at most %.3g",
-              moves.getCount(),
-              a.size(),
-              Math.max(0, moves.getMax()));
-    }
-    add("weights", function, name, detail);
-  }
-
-  private static String typeOf(Tensor tensor) {
-    return Types.name(tensor.dtype()) + Shape.of(tensor.shape());
-  }
-
   private void add(String kind, String function, String name, String detail) {
-    changes.add(new Change(graphIndex, kind, function, name, detail));
+    changes.add(new Change(graphIndex, kind, function, name, detail, ""));
   }
 }

@@ -1,14 +1,17 @@
 package dev.graphmill.tables.profile;
 
+import dev.graphmill.facts.weights.GraphWeights;
 import dev.graphmill.graph.Body;
-import dev.graphmill.graph.Verifier;
+import dev.graphmill.graph.Site;
 import dev.graphmill.schemas.Doc;
 import dev.graphmill.schemas.GraphId;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.tables.Analysis;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code costs} table. */
@@ -20,9 +23,10 @@ public final class CostAnalysis implements Analysis {
       @Doc("The node.") String node,
       @Doc("Elements touched, as TensorFlow's TFRT runtime reckons them.") long cost,
       @Doc("Its op.") String op,
-      @Doc("The elements of a variable, or of a float or 8-bit constant that is no scalar.")
+      @Doc("The node's share of `models.parameters`; null if it has none.")
           @Nullable Long parameters,
-      @Doc("For a product or convolution of known shape. An unknown batch size counts as 1.")
+      @Doc(
+              "The node's share of `models.multiply_adds`, with the trips of its loops; null if it has none, or that is not known.")
           @Nullable Long multiplyAdds) {}
 
   public static final Table<CostRow> COSTS =
@@ -35,7 +39,12 @@ public final class CostAnalysis implements Analysis {
 
   @Override
   public void run(Subject subject, Rows rows) {
-    Verifier.verifyReachable(subject.graph());
+    ServingWork work = new ServingWork(subject);
+    GraphWeights weights = subject.weights();
+    Map<@Nullable Site, Long> parameters = new HashMap<>();
+    weights.all().stream()
+        .filter(weights::isParameter)
+        .forEach(held -> parameters.put(held.site(), held.weight().elements()));
     for (Body body : subject.graph().bodies()) {
       Costs costs = new Costs(body, subject.shapes(body));
       for (int node : body.nodes()) {
@@ -47,8 +56,8 @@ public final class CostAnalysis implements Analysis {
                 body.name(node),
                 costs.cost(node),
                 body.opName(node),
-                costs.parameters(node),
-                costs.multiplyAdds(node)));
+                parameters.get(new Site(body, node)),
+                work.of(new Site(body, node))));
       }
     }
   }

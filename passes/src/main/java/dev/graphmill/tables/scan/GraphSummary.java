@@ -3,12 +3,15 @@ package dev.graphmill.tables.scan;
 import dev.graphmill.graph.GraphCounts;
 import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFile;
+import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.schemas.Doc;
+import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.GraphId;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.tables.Analysis;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
+import dev.graphmill.wire.WireException;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +40,9 @@ public final class GraphSummary implements Analysis {
       @Doc("Data inputs of nodes in functions.") long functionDataEdges,
       @Doc("Control inputs of nodes in functions.") long functionControlEdges,
       @Doc("`binary`, `text`, `json` or `tfrecord`.") String encoding,
-      @Doc("Whether the file is compressed.") boolean gzip) {}
+      @Doc("Whether the file is compressed.") boolean gzip,
+      @Doc("Changes when a value in a SavedModel's checkpoint does; null if it has none.")
+          @Nullable String variablesHash) {}
 
   public static final Table<GraphRow> GRAPHS =
       new Table<>("graphs", "One row per graph. Always written.", GraphRow.class);
@@ -72,6 +77,16 @@ public final class GraphSummary implements Analysis {
             counts.functionDataEdges(),
             counts.functionControlEdges(),
             file.encodingName(),
-            file.isGzip()));
+            file.isGzip(),
+            rows.needs(GRAPHS.column("variables_hash")) ? variablesHash(subject) : null));
+  }
+
+  private static @Nullable String variablesHash(Subject subject) {
+    try {
+      Checkpoint checkpoint = subject.checkpoint();
+      return checkpoint == null ? null : checkpoint.fingerprint();
+    } catch (GraphException | WireException damaged) {
+      return null; // The steps that need the variables report this.
+    }
   }
 }

@@ -1,0 +1,185 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Audit;
+import dev.graphmill.audit.Rule;
+import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.protect.Protection;
+import dev.graphmill.facts.shape.Shape;
+import dev.graphmill.facts.weights.RestoredVariables;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Site;
+import dev.graphmill.io.MetaGraph;
+import dev.graphmill.io.ModelFolder;
+import dev.graphmill.io.checkpoint.Checkpoint;
+import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.layered.LayeredModel;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.ops.Types;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.tables.Subject;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.tensorflow.proto.BundleEntryProto;
+import org.tensorflow.proto.DataType;
+
+/** Variables that a loader cannot restore, or that a signature would find without a value. */
+final class MissingWeightsRule implements Rule, LayeredAudit.Check {
+  private static final RuleInfo INFO =
+      new RuleInfo(
+          "missing-weights",
+          Severity.ERROR,
+          "No checkpoint, a lost, cut or damaged shard, a variable that the checkpoint lacks or holds in another shape or type, or one that a signature reads and nothing restores. Also a Keras model with no weights.",
+          "Copy the model's whole folder again, or export it again. Export Keras 3 models with `model.export`.");
+
+  private static final OpSet ASKS_IF_SET = OpSet.of("VarIsInitializedOp", "IsVariableInitialized");
+
+  @Override
+  public RuleInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void check(LayeredAudit audit) {
+    audit.report(Severity.ERROR, LayeredModel.Concern.NO_WEIGHTS);
+  }
+
+  @Override
+  public void check(Audit audit) {
+    Subject subject = audit.subject();
+    MetaGraph meta = subject.model().meta();
+    if (meta == null || !SavedModelFormat.holds(subject.file())) {
+      return;
+    }
+    RestoredVariables restored = RestoredVariables.bySaver(audit.graph().top(), meta);
+    checkUnrestored(audit, meta, restored);
+    // Python's loader restores the objects from the checkpoint, even if they have no variable.
+    boolean needed = !restored.keys.isEmpty() || meta.withoutGraph().hasObjectGraphDef();
+    if (!needed || subject.source().folder().equals(ModelFolder.NONE)) {
+      return;
+    }
+    try {
+      Checkpoint checkpoint = subject.checkpoint();
+      if (checkpoint == null) {
+        audit.reportGraph(
+            Severity.ERROR, "The model has no checkpoint: variables/variables.index is not there");
+      } else {
+        checkEntries(audit, restored, checkpoint);
+        checkShards(audit, checkpoint);
+      }
+    } catch (GraphException fault) {
+      if (fault.code() != ErrorCode.BAD_CHECKPOINT) {
+        throw fault;
+      }
+      audit.reportGraph(Severity.ERROR, fault.detail());
+    }
+  }
+
+  private static void checkShards(Audit audit, Checkpoint checkpoint) {
+    Map<String, Boolean> faulty = checkpoint.lostOrCutShards();
+    faulty.forEach(
+        (shard, lost) ->
+            audit.reportGraph(
+                Severity.ERROR,
+                "The checkpoint's shard " + shard + (lost ? " is not there" : " is cut short")));
+    if (faulty.isEmpty()) {
+      checkpoint.entries().keySet().stream()
+          .filter(checkpoint::canRead)
+          .forEach(checkpoint::digest); // checks their checksums
+    }
+  }
+
+  private static void checkEntries(Audit audit, RestoredVariables restored, Checkpoint checkpoint) {
+    List<String> lacking =
+        restored.keys.stream().filter(key -> !checkpoint.entries().containsKey(key)).toList();
+    if (!lacking.isEmpty()) {
+      audit.reportGraph(
+          Severity.ERROR,
+          "The checkpoint lacks \""
+              + lacking.get(0)
+              + "\""
+              + (lacking.size() > 1 ? " and " + (lacking.size() - 1) + " more" : ""));
+    }
+    Body top = audit.graph().top();
+    restored.keyOfVariable.forEach(
+        (node, source) -> {
+          BundleEntryProto entry = checkpoint.entries().get(source.key());
+          if (entry == null || node == Body.NONE || !top.is(node, Ops.VARIABLE)) {
+            return;
+          }
+          Shape declared = Shape.of(top.attrs(node).value("shape").getShape());
+          Shape saved = Shape.of(entry.getShape());
+          DataType type = top.attrs(node).type("dtype");
+          // The oldest variable op gives a scalar's shape when it means any shape.
+          boolean anyShape =
+              !source.slice().isEmpty()
+                  || !declared.hasRank()
+                  || top.opName(node).equals("Variable");
+          if (type != entry.getDtype() || !(anyShape || fits(saved, declared))) {
+            audit.report(
+                new Site(top, node),
+                "The variable is "
+                    + Types.name(type)
+                    + declared
+                    + ", and the checkpoint holds "
+                    + Types.name(entry.getDtype())
+                    + saved);
+          }
+        });
+  }
+
+  private static boolean fits(Shape saved, Shape declared) {
+    return saved.rank() == declared.rank()
+        && IntStream.range(0, saved.rank())
+            .allMatch(axis -> declared.dim(axis) < 0 || declared.dim(axis) == saved.dim(axis));
+  }
+
+  private static void checkUnrestored(Audit audit, MetaGraph meta, RestoredVariables restored) {
+    Body top = audit.graph().top();
+    int[] outputs = audit.subject().protection().outputs();
+    int[] roots =
+        IntStream.concat(
+                Arrays.stream(outputs),
+                meta.initializers().stream().mapToInt(name -> Protection.nodeOf(top, name)))
+            .toArray();
+    // Nodes with one shared name are one variable.
+    Set<String> assigned =
+        Stream.of(restored, new RestoredVariables(top, roots))
+            .flatMap(assignments -> assignments.keyOfVariable.keySet().stream())
+            .filter(node -> node != Body.NONE)
+            .map(node -> resourceName(top, node))
+            .collect(Collectors.toSet());
+    List<Site> unset =
+        Arrays.stream(top.nodesWithOp(Ops.VARIABLE))
+            .filter(node -> !assigned.contains(resourceName(top, node)))
+            .mapToObj(node -> new Site(top, node))
+            .filter(audit.usage()::feedsOutputs)
+            .toList();
+    if (!unset.isEmpty() && !meta.signatures().isEmpty() && !maySetLazily(audit)) {
+      audit.reportGroup(
+          Severity.ERROR,
+          unset,
+          "A signature reads this variable, and nothing restores or initializes it");
+    }
+  }
+
+  private static boolean maySetLazily(Audit audit) {
+    return audit.graph().bodies().stream()
+        .anyMatch(
+            body ->
+                Arrays.stream(body.nodesWithOp(ASKS_IF_SET))
+                    .anyMatch(node -> audit.usage().isReachable(new Site(body, node))));
+  }
+
+  private static String resourceName(Body top, int node) {
+    String shared = top.attrs(node).string("shared_name");
+    return shared.isEmpty() ? top.name(node) : shared;
+  }
+}

@@ -1,0 +1,43 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Audit;
+import dev.graphmill.audit.Rule;
+import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.io.ModelFolder;
+import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.layered.LayeredModel;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.tables.Subject;
+
+/** What looks like a model and was not read in full. The mill reports the files that it refuses. */
+final class NotAuditedRule implements Rule, LayeredAudit.Check {
+  static final RuleInfo INFO =
+      new RuleInfo(
+          "not-audited",
+          Severity.WARNING,
+          "What looks like a model was not audited, or not in full: it is damaged, past a limit, or in a format that is not read, such as a pickle, ONNX or a chunked SavedModel.",
+          "Mend the file, or check it with another tool and waive this.");
+
+  @Override
+  public RuleInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void check(Audit audit) {
+    Subject subject = audit.subject();
+    if (SavedModelFormat.holds(subject.file())
+        && subject.source().folder().equals(ModelFolder.NONE)
+        && subject.graph().top().hasOp(Ops.VARIABLE)) {
+      audit.reportGraph(
+          Severity.WARNING,
+          "The graph came without its folder, so its weights and Keras objects were not checked");
+    }
+  }
+
+  @Override
+  public void check(LayeredAudit audit) {
+    audit.report(Severity.WARNING, LayeredModel.Concern.UNREAD);
+  }
+}

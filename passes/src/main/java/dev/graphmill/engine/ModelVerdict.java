@@ -1,0 +1,50 @@
+package dev.graphmill.engine;
+
+import dev.graphmill.audit.FindingRow;
+import dev.graphmill.schemas.RowSink;
+import dev.graphmill.schemas.Table;
+import dev.graphmill.tables.models.ModelRow;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes one file's rows on, and holds its {@code models} row back until all its findings are in.
+ * Findings are made for that row even if nobody asked for their table.
+ */
+final class ModelVerdict implements RowSink {
+  private final RowSink sink;
+  private final Set<Table<?>> wanted;
+  private @Nullable ModelRow model;
+  private @Nullable FindingRow gravest;
+
+  ModelVerdict(RowSink sink, Set<Table<?>> wanted) {
+    this.sink = sink;
+    this.wanted = wanted;
+  }
+
+  @Override
+  public <R extends Record> void add(Table<R> table, R row) {
+    if (row instanceof ModelRow described) {
+      model = described;
+      return;
+    }
+    if (row instanceof FindingRow finding) {
+      if (!sink.drops(finding)
+          && (gravest == null || finding.severity().compareTo(gravest.severity()) < 0)) {
+        gravest = finding;
+      }
+      if (!wanted.contains(table)) {
+        return;
+      }
+    }
+    sink.add(table, row);
+  }
+
+  /** Writes the model's row. If no analysis made one, it has only what is given here. */
+  void close(String path, String format, long bytes) {
+    if (wanted.contains(ModelRow.MODELS)) {
+      ModelRow row = model != null ? model : ModelRow.bare(path, format, bytes);
+      sink.add(ModelRow.MODELS, gravest == null ? row : row.withGravest(gravest));
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** TensorFlow Lite models: their operators and weights. */
+package dev.graphmill.io.tflite;

@@ -1,0 +1,54 @@
+package dev.graphmill.tables.models;
+
+import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.schemas.Doc;
+import dev.graphmill.schemas.Table;
+import org.jspecify.annotations.Nullable;
+
+/** A row of the {@code models} table. */
+public record ModelRow(
+    @Doc(Doc.PATH) String path,
+    @Doc(
+            "One of `graphs.format`, or `keras`, `keras-h5`, `keras-metadata`, `keras-config`, `tfjs-layers` or `tflite`. `unread` if it could not be read.")
+        String format,
+    @Doc("The size of all its files.") long bytes,
+    @Doc("The TensorFlow that wrote it, if it says.") @Nullable String tensorflowVersion,
+    @Doc("The Keras that wrote it, if it says.") @Nullable String kerasVersion,
+    @Doc(
+            "What Keras counts: no optimizer slots, metrics, random state or second copies. A model with no variables counts its float and 8-bit constants that are no scalars.")
+        @Nullable Long parameters,
+    @Doc(
+            "Of the products and convolutions for one row through the serving signature, with loops counted by their trips. Null if that depends on the data, and for Keras files, which have no signature.")
+        @Nullable Long multiplyAdds,
+    @Doc("Hash of the file at `path`.") @Nullable String sha256,
+    @Doc("The severity of its gravest finding that is not waived; null if it has none.")
+        @Nullable Severity gravestSeverity,
+    @Doc("That finding's rule.") @Nullable String gravestRule) {
+  public static final Table<ModelRow> MODELS =
+      new Table<>(
+          "models",
+          "One row per model of any format, and per file that looks like a model and was not read.",
+          ModelRow.class);
+
+  public static final String UNREAD = "unread";
+
+  /** For a model of which no more is known. */
+  public static ModelRow bare(String path, String format, long bytes) {
+    return new ModelRow(path, format, bytes, null, null, null, null, null, null, null);
+  }
+
+  public ModelRow withGravest(FindingRow finding) {
+    return new ModelRow(
+        path,
+        format,
+        bytes,
+        tensorflowVersion,
+        kerasVersion,
+        parameters,
+        multiplyAdds,
+        sha256,
+        finding.severity(),
+        finding.rule());
+  }
+}

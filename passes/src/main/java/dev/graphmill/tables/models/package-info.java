@@ -1,0 +1,5 @@
+/**
+ * The tables that describe models of every format: {@code models}, {@code layers} and {@code
+ * tensors}.
+ */
+package dev.graphmill.tables.models;
