@@ -316,6 +316,19 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>tests</id>
+      <activation><property><name>!maven.test.skip</name></property></activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.graphmill</groupId>
+          <artifactId>graphmill-passes</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <type>test-jar</type>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Writes target/site/jacoco-aggregate, which covers only the modules named as dependencies. -->
     <profile>
       <id>coverage</id>

@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
 /** What keeps a model from the runtime that {@code --target} names. */
-final class TargetBlockerRule implements Rule {
+final class TargetBlockerRule implements Rule, LayeredAudit.Check {
   /** The nodes that have an equal blocker make one finding. */
   record Blocker(Severity severity, String message) {}
 
@@ -84,6 +84,33 @@ final class TargetBlockerRule implements Rule {
     }
     found.forEach(
         (blocker, sites) -> audit.reportGroup(blocker.severity(), sites, blocker.message()));
+  }
+
+  /** The lack of a finding must not pass for a forecast that was never made. */
+  @Override
+  public void check(LayeredAudit audit) {
+    Target target = audit.subject().options().get(Target.OPTION);
+    String format = audit.model().format;
+    if (format.equals(target.name())) {
+      audit
+          .model()
+          .flexOps
+          .forEach(
+              flex ->
+                  audit.report(
+                      Severity.INFO,
+                      flex.layer(),
+                      flex.node().getOp() + " needs an add-on in tflite"));
+    } else if (!target.isNone()) {
+      audit.report(
+          Severity.WARNING,
+          null,
+          "A "
+              + format
+              + " model has no graph to check against "
+              + target.name()
+              + "; export it as a SavedModel");
+    }
   }
 
   private static boolean stays(Site site) {

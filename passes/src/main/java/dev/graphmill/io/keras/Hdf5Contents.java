@@ -20,6 +20,7 @@ import io.jhdf.exceptions.HdfException;
 import io.jhdf.links.ExternalLink;
 import io.jhdf.object.datatype.FixedPoint;
 import io.jhdf.object.datatype.FloatingPoint;
+import io.jhdf.object.datatype.OrderedDataType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -197,7 +198,10 @@ final class Hdf5Contents {
       return Weight.Values.of(null, null);
     }
     ByteBuffer buffer = stored.getDataBuffer();
-    DataType readAs = buffer.order() == ByteOrder.LITTLE_ENDIAN ? type : DataType.DT_INVALID;
+    boolean bigEndian =
+        dataset.getDataType() instanceof OrderedDataType ordered
+            && ordered.getByteOrder() == ByteOrder.BIG_ENDIAN;
+    DataType readAs = bigEndian ? DataType.DT_INVALID : type;
     if (dataset
         instanceof ContiguousDataset plain) { // as Keras writes them, so these are not copied
       int start =

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -136,11 +137,19 @@ class FindingsTest {
   @Test
   void corpusGraphsHaveLoadErrorsWhereTensorFlowRefusesThem() throws IOException {
     List<String> disagreements = new ArrayList<>();
+    List<String> withoutWeights = new ArrayList<>();
     for (Map<String, String> expected : Shared.table("expected/graphs.tsv")) {
       Path file = Shared.path("corpus/" + expected.get("path"));
       List<Map<String, Object>> rows =
           Collected.from(Collected.analysing("findings"), ModelSource.of(file)).rows("findings");
-      if (rows.stream().anyMatch(row -> row.get("severity").equals("error"))
+      // The expected column is about importing the graph, which needs no weights.
+      Map<Boolean, List<Map<String, Object>>> aboutWeights =
+          rows.stream()
+              .collect(Collectors.partitioningBy(row -> row.get("rule").equals("missing-weights")));
+      aboutWeights
+          .get(true)
+          .forEach(row -> withoutWeights.add(file.getParent().getFileName().toString()));
+      if (aboutWeights.get(false).stream().anyMatch(row -> row.get("severity").equals("error"))
           != expected.get("import_ok").equals("no")) {
         disagreements.add(file.getParent().getFileName() + "/" + file.getFileName());
       }
@@ -151,6 +160,16 @@ class FindingsTest {
                     row.get("rule").equals("host-effect") && row.get("severity").equals("warning"));
       }
     }
+    assertThat(withoutWeights)
+        .containsExactlyInAnyOrder(
+            "bleurt",
+            "dtln",
+            "mnist_model",
+            "sentiment_model",
+            "UninitializedVariable",
+            "example1",
+            "bert1",
+            "chunked_model");
     assertThat(disagreements)
         .containsExactlyInAnyOrder(
             // It imports, but mixes frames and cannot run.

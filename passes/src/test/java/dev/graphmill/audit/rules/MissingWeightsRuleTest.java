@@ -1,0 +1,79 @@
+package dev.graphmill.audit.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.graphmill.io.ModelSource;
+import dev.graphmill.testing.Registry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class MissingWeightsRuleTest {
+  @TempDir Path registry;
+  private Path model;
+  private Path shard;
+
+  @BeforeEach
+  void unpack() throws IOException {
+    model = Registry.unpack(registry).resolve("sound/convolutional-3");
+    shard = model.resolve("variables/variables.data-00000-of-00001");
+  }
+
+  private void assertError(String words) throws IOException {
+    assertThat(Registry.graveFindings(ModelSource.of(model.resolve("saved_model.pb"))))
+        .anyMatch(found -> found.startsWith("error missing-weights") && found.contains(words));
+  }
+
+  @Test
+  void noCheckpoint() throws IOException {
+    FileUtils.deleteDirectory(shard.getParent().toFile());
+    assertError("no checkpoint");
+  }
+
+  @Test
+  void lostShard() throws IOException {
+    Files.delete(shard);
+    assertError("00001 is not there");
+  }
+
+  @Test
+  void shardWithoutItsLastByte() throws IOException {
+    Files.write(shard, Arrays.copyOf(Files.readAllBytes(shard), (int) Files.size(shard) - 1));
+    assertError("cut short");
+  }
+
+  @Test
+  void damagedShard() throws IOException {
+    byte[] bytes = Files.readAllBytes(shard);
+    bytes[3] ^= 1;
+    Files.write(shard, bytes);
+    assertError("fails its checksum");
+  }
+
+  @Test
+  void checkpointOfAnotherModel() throws IOException {
+    FileUtils.copyDirectory(
+        registry.resolve("sound/recurrent-3/variables").toFile(), shard.getParent().toFile());
+    assertError("The checkpoint lacks");
+    assertError("and the checkpoint holds float32[9,4]");
+  }
+
+  @Test
+  void variableThatNothingRestores() throws IOException {
+    model = registry.resolve("flagged/unrestored");
+    assertError("nothing restores");
+  }
+
+  @Test
+  void secondCopiesAreDuplicatesAndTheSaversNamesAreNot() throws IOException {
+    assertThat(Registry.audit(ModelSource.of(model.resolve("saved_model.pb"))).rows("findings"))
+        .filteredOn(row -> row.get("rule").equals("duplicate-weights"))
+        .extracting(row -> row.get("op"))
+        .containsExactly("VarHandleOp");
+  }
+}
