@@ -139,7 +139,7 @@ final class Summary {
       String found =
           Text.number(findings.getOrDefault(finding, 0L))
               + " in "
-              + Text.count(graphs.getValue(), "model");
+              + Text.count(graphs.getValue(), "graph");
       line("", "%-8s %-20s %s".formatted(finding.severity().label(), finding.rule(), found));
     }
   }

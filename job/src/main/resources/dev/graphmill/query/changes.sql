@@ -21,10 +21,9 @@ WITH previous AS (
 )
 SELECT CASE WHEN earlier.sha256 IS NULL THEN 'added'
             WHEN later.sha256 IS NULL THEN 'removed'
+            WHEN earlier.sha256 = later.sha256 THEN 'retrained'
             ELSE 'changed' END AS change,
-       earlier.nodes AS nodes_before, later.nodes AS nodes_now, path, graph_index,
-       concat_ws(', ', if(earlier.sha256 <> later.sha256, 'file', NULL),
-                 if(earlier.variables_hash <> later.variables_hash, 'variables', NULL)) AS what
+       earlier.nodes AS nodes_before, later.nodes AS nodes_now, path, graph_index
 FROM earlier FULL JOIN later USING (path, graph_index)
 WHERE earlier.sha256 IS DISTINCT FROM later.sha256 OR earlier.variables_hash <> later.variables_hash
 ORDER BY change, path, graph_index

@@ -76,6 +76,9 @@ class AuditCommandTest extends CommandTest {
     answers.put("savings-by-pass", "^fold-identity,");
     answers.put("savings-by-model", "^37,.*batch_norm.pbtxt");
     answers.put("findings", "^error,unknown-op,1,1,");
+    answers.put("verdicts", "^error,unknown-op,graphdef-text,0,\\d+,custom.pbtxt");
+    answers.put("shared-backbones", "^$");
+    answers.put("dedup-savings", "^\\d+,\\d+,\\d+,0$");
     answers.put("host-effects", "^ReadFile,true,reader.pbtxt$");
     answers.put("target-blockers", "ReadFile,1,1");
     answers.put("wont-load", "^unknown-op,1,custom.pbtxt");

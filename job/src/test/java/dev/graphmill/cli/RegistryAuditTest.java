@@ -88,19 +88,19 @@ class RegistryAuditTest extends CommandTest {
     put("k.keras", bytes("versions/1.keras"));
     put("same.h5", bytes("versions/1.h5"));
     job("audit");
+    // The kernel of the convolution, which the SavedModel has twice.
+    assertThat(sql("--named", "shared-backbones"))
+        .containsExactly("1296,1,3,k.keras m/saved_model.pb same.h5");
+    // Four copies of 1,640 bytes, of which 1,496 are distinct.
+    assertThat(sql("--named", "dedup-savings")).containsExactly("6560,5064,2072,2992");
     FileUtils.copyDirectory(
         registry.resolve("versions/2/variables").toFile(), models.resolve("m/variables").toFile());
     put("k.keras", bytes("versions/2.keras"));
     job("audit");
     assertThat(sql("--named", "changes"))
         .hasSize(2)
-        .anyMatch(row -> row.equals("changed,,,k.keras,0,file"))
-        .anyMatch(row -> row.endsWith("m/saved_model.pb,0,variables"));
-    // The kernel of the convolution, which the SavedModel has twice.
-    assertThat(sql("--named", "shared-backbones"))
-        .containsExactly("1296,1,3,k.keras m/saved_model.pb same.h5");
-    assertThat(Long.parseLong(sql("--named", "dedup-savings").get(0).split(",")[1]))
-        .isBetween(3 * 1296L, 4 * 1700L);
+        .anyMatch(row -> row.equals("changed,,,k.keras,0"))
+        .anyMatch(row -> row.matches("retrained,.*,m/saved_model.pb,0"));
   }
 
   @Test

@@ -96,20 +96,27 @@ public final class GraphWeights {
     if (saved != null && saved.entries().containsKey(key)) {
       shape = Shape.of(requireNonNull(saved.entries().get(key)).getShape());
     }
+    long bytes = shape.elementCount() * DataTypes.width(variable.type());
+    // An entry of another size is not this variable's value.
+    Supplier<@Nullable Checkpoint> holder =
+        () -> {
+          Checkpoint stored = checkpoint.get();
+          return stored != null && bytes >= 0 && stored.bytesOf(key, slice) == bytes
+              ? stored
+              : null;
+        };
     Weight.Values values =
         new Weight.Values() {
           @Override
           public @Nullable Tensor read() {
-            Checkpoint stored = checkpoint.get();
-            return stored == null || stored.bytesOf(key, slice) < 0
-                ? null
-                : stored.read(key, slice);
+            Checkpoint stored = holder.get();
+            return stored == null ? null : stored.read(key, slice);
           }
 
           @Override
           public @Nullable TensorDigest digest() {
-            Checkpoint stored = checkpoint.get();
-            if (stored == null || stored.bytesOf(key, slice) < 0) {
+            Checkpoint stored = holder.get();
+            if (stored == null) {
               return null;
             }
             return slice.isEmpty() ? stored.digest(key) : TensorDigest.of(stored.read(key, slice));

@@ -12,6 +12,7 @@ import dev.graphmill.tables.Analysis;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
 import dev.graphmill.wire.WireException;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,8 @@ public final class GraphSummary implements Analysis {
       @Doc("Control inputs of nodes in functions.") long functionControlEdges,
       @Doc("`binary`, `text`, `json` or `tfrecord`.") String encoding,
       @Doc("Whether the file is compressed.") boolean gzip,
-      @Doc("Changes when a value in a SavedModel's checkpoint does; null if it has none.")
+      @Doc(
+              "Changes when a value in a SavedModel's checkpoint does; null if it has none that can be read.")
           @Nullable String variablesHash) {}
 
   public static final Table<GraphRow> GRAPHS =
@@ -85,7 +87,7 @@ public final class GraphSummary implements Analysis {
     try {
       Checkpoint checkpoint = subject.checkpoint();
       return checkpoint == null ? null : checkpoint.fingerprint();
-    } catch (GraphException | WireException damaged) {
+    } catch (GraphException | WireException | UncheckedIOException unreadable) {
       return null; // The steps that need the variables report this.
     }
   }
