@@ -30,7 +30,8 @@ MOST_FLAGS = 4
 
 def settings(definition: Any) -> Iterator[dict[str, Any]]:
     """None if the op needs an attribute that cannot be made up. Lists are as short as allowed."""
-    counts = {arg.number_attr for arg in (*definition.input_arg, *definition.output_arg)}
+    # A count of outputs is not made up, since it may dictate the rank of an input.
+    counts = {arg.number_attr for arg in definition.input_arg}
     attrs: dict[str, Any] = {}
     for attr in definition.attr:
         allowed = attr.allowed_values.list.type
@@ -85,18 +86,17 @@ def output_shapes(
         return [output.shape for output in op.outputs]
 
 
-def allowed_ranks(definition: Any, choices: list[dict[str, Any]], arg: Any) -> str:
-    allowed = [
-        str(rank)
-        for rank in RANKS
-        if is_list(arg)
-        or any(
-            output_shapes(definition, attrs, {arg.name: rank}, constant) is not None
-            for attrs in choices
-            for constant in {False, rank == 0}
-        )
-    ]
-    return "".join(allowed) if 0 < len(allowed) < len(RANKS) else "*"
+def outputs_by_rank(
+    definition: Any, choices: list[dict[str, Any]], arg: Any
+) -> dict[int, list[Any]]:
+    """For each rank that the argument may have, the output shapes of every try."""
+    found: dict[int, list[Any]] = {}
+    for rank, attrs in itertools.product(() if is_list(arg) else RANKS, choices):
+        for constant in {False, rank == 0}:
+            shapes = output_shapes(definition, attrs, {arg.name: rank}, constant)
+            if shapes is not None:
+                found.setdefault(rank, []).append(shapes)
+    return found
 
 
 def text_of(shape: Any) -> str:
@@ -109,10 +109,12 @@ def row_of(definition: Any) -> str:
     plain = [output_shapes(definition, attrs, {}) for attrs in choices]
     if not choices or None in plain:
         return ""
-    inputs = [allowed_ranks(definition, choices, arg) for arg in definition.input_arg]
+    tried = [outputs_by_rank(definition, choices, arg) for arg in definition.input_arg]
+    inputs = ["".join(map(str, ranks)) if 0 < len(ranks) < len(RANKS) else "*" for ranks in tried]
+    accepted = [shapes for ranks in tried for tries in ranks.values() for shapes in tries]
     outputs = [
         text_of(reduce(tf.TensorShape.most_specific_compatible_shape, shapes))
-        for shapes in zip(*plain, strict=True)
+        for shapes in zip(*plain, *accepted, strict=True)
     ]
     # The outputs of these depend on lists, whose length was made up.
     if any(map(is_list, (*definition.input_arg, *definition.output_arg))) or any(

@@ -261,11 +261,13 @@ def rows_of(op: str) -> list[str]:
         return []
     cases = [Case(op, types, recipe) for types in type_choices(definition)]
     plain = [(case, got) for case, got in zip(cases, results_of(cases), strict=True) if got]
-    # What fails in its plainest use is tried further with the first types only, to save time.
+    # To save time, what fails is tried further only with the first types, and with strings, which
+    # some kernels take in special cases.
+    promising = any(result == BUILTIN for _, result in plain)
     changed = [
         variant
         for index, (case, result) in enumerate(plain)
-        if result == BUILTIN or index == 0
+        if result == BUILTIN or index == 0 or (promising and type_names(case).startswith("string"))
         for variant in variants(case)
     ]
     outcomes = list(zip(changed, results_of(changed), strict=True))

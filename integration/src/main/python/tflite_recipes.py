@@ -82,9 +82,9 @@ BY_FAMILY: dict[str, Recipe] = {
     "StridedSlice": Recipe(
         [ANY, per_axis(1), per_axis(3), per_axis(1)],
         others={
-            "new_axis_mask>0&unknown=several": Recipe(
+            "new_axes=unresolved": Recipe(
                 [Data((None, None)), ZEROS, ZEROS, Fixed([1, 1])],
-                {"new_axis_mask": 1, "end_mask": 2},
+                {"ellipsis_mask": 1, "new_axis_mask": 2},
             )
         },
     ),

@@ -7,6 +7,7 @@ import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.shape.ShapeFaults;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Site;
+import dev.graphmill.ops.OpSignature;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -33,6 +34,13 @@ final class ShapeErrorRule implements Rule {
       }
     }
     ShapeFaults.acrossCalls(audit.graph(), audit.usage()::isReachable).forEach(faults::putIfAbsent);
+    faults.keySet().removeIf(ShapeErrorRule::hasInvalidAttr);
     faults.forEach(audit::report);
+  }
+
+  /** Another rule reports that, and it is the likelier cause. */
+  private static boolean hasInvalidAttr(Site site) {
+    OpSignature signature = site.body().op(site.node()).signature();
+    return signature != null && !AttrFaults.invalid(site.attrs(), signature.def()).isEmpty();
   }
 }

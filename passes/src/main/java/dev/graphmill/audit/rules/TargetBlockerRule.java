@@ -7,9 +7,12 @@ import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.targets.TensorFlowRelease;
 import dev.graphmill.audit.targets.TfliteForecast;
 import dev.graphmill.graph.Site;
+import dev.graphmill.graph.Verifier;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Option;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -71,7 +74,7 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
             }
           });
     } else if (target.name().equals("tflite")) {
-      for (TfliteForecast.Obstacle obstacle : TfliteForecast.obstacles(audit.subject())) {
+      for (TfliteForecast.Obstacle obstacle : obstaclesToTflite(audit)) {
         note.accept(obstacle.site(), blocker(target, obstacle.site().op(), obstacle.detail()));
       }
     } else if (!target.isNone()) {
@@ -111,6 +114,21 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
               + target.name()
               + "; export it as a SavedModel");
     }
+  }
+
+  /** A broken graph gets a blocker too, so that no finding always means that it converts. */
+  private static List<TfliteForecast.Obstacle> obstaclesToTflite(Audit audit) {
+    try {
+      Verifier.verifyReachable(audit.graph());
+    } catch (GraphException fault) {
+      if (fault.code() == ErrorCode.TIME_LIMIT) {
+        throw fault;
+      }
+      audit.reportGraph(
+          Severity.WARNING, "The converter cannot import the graph: " + fault.detail());
+      return List.of();
+    }
+    return TfliteForecast.obstacles(audit.subject());
   }
 
   private static boolean stays(Site site) {

@@ -15,7 +15,7 @@ import org.tensorflow.proto.AttrValue;
  */
 final class XlaPrograms {
   private static final Predicate<String> KNOWN_OP =
-      matching("builtin\\.module|(vhlo|stablehlo|chlo|func|sdy)\\.\\w+");
+      matching("(builtin|vhlo|stablehlo|chlo|func|sdy)\\.\\w+");
 
   private static final Predicate<String> HOST_TRANSFER =
       matching("\\w+\\.(infeed|outfeed|send|recv)(_v\\d+)?");

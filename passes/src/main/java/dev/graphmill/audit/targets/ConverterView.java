@@ -44,6 +44,12 @@ final class ConverterView {
   private static final OpSet READS_VARIABLE =
       OpSet.of("ReadVariableOp", "ResourceGather", "VariableShape", "VarIsInitializedOp");
   private static final OpSet FROZEN_REFERENCE = OpSet.of("Variable", "VariableV2");
+  private static final OpSet NEVER_FOLDED =
+      OpSet.of(
+              "StatelessRandomGetKeyCounter",
+              "StatelessRandomGetKeyCounterAlg",
+              "StatelessRandomGetAlg")
+          .union(Ops.MERGE);
   private static final OpSet HANDLE = OpSet.of("VarHandleOp");
   private static final OpSet OF_SHAPE_ALONE = OpSet.of("Shape", "Size", "ZerosLike", "OnesLike");
   private static final OpSet ONLY_IF_READ =
@@ -182,7 +188,7 @@ final class ConverterView {
     private boolean folds(int node, List<Value> inputs) {
       OpSignature signature = body.op(node).signature();
       if (signature == null
-          || body.is(node, Ops.MERGE)
+          || body.is(node, NEVER_FOLDED)
           || (body.is(node, Ops.PLACEHOLDER) && isInput(node))) {
         return false;
       }

@@ -10,7 +10,8 @@ import org.tensorflow.proto.DataType;
 
 /**
  * TFLite has no error function, but its converter finds one that is part of a GELU: {@code (x / 2)
- * * (1 + erf(x / sqrt 2))} or {@code (x / 2) * erfc(-x / sqrt 2)}. Other groupings it misses.
+ * * (1 + erf(x / sqrt 2))} or {@code (x / 2) * erfc(-x / sqrt 2)}. Other orders and groupings it
+ * misses.
  */
 final class GeluPattern {
   private static final OpSet MUL = OpSet.of("Mul");
@@ -50,13 +51,7 @@ final class GeluPattern {
       }
     }
     int product = onlyReader(gate, MUL);
-    if (x == null || product == Body.NONE) {
-      return false;
-    }
-    Output factor = otherInput(product, gate);
-    int halved = onlyReader(product, MUL);
-    return x.equals(scaled(factor, 0.5))
-        || (x.equals(factor) && halved != Body.NONE && scaled(Output.of(halved), 0.5) != null);
+    return x != null && product != Body.NONE && x.equals(scaled(body.input(product, 0), 0.5));
   }
 
   /** The tensor of which this one is that multiple; null if there is none. */

@@ -35,8 +35,6 @@ public final class TfliteForecast {
 
   private static final Set<List<DataType>> TABLE_TYPES =
       Set.of(List.of(DT_STRING, DT_INT64), List.of(DT_INT64, DT_STRING));
-  private static final long WHOLE_LINE = -2;
-  private static final long LINE_NUMBER = -1;
 
   /** The lists whose elements get a shape from what is written to them. */
   private final Set<Site> shapedLists = new HashSet<>();
@@ -80,7 +78,9 @@ public final class TfliteForecast {
       return null;
     }
     return switch (node.op()) {
-      case "If",
+      case "_Arg",
+          "_Retval",
+          "If",
           "StatelessIf",
           "VarHandleOp",
           "ReadVariableOp",
@@ -109,7 +109,7 @@ public final class TfliteForecast {
         yield TABLE_TYPES.contains(types) ? null : on(types);
       }
       case "InitializeTableFromTextFileV2" ->
-          attrs.integer("key_index") == WHOLE_LINE && attrs.integer("value_index") == LINE_NUMBER
+          attrs.integer("key_index") < 0 && attrs.integer("value_index") < 0
               ? null
               : " with columns";
       case "TensorListGetItem" -> faultAs("Gather", attrs.type("element_dtype"), DT_INT32);

@@ -34,8 +34,11 @@ final class TfliteTraits {
     Shape first = node.input(0).shape();
     // The converter gives a slice its new axes by a reshape that comes first.
     int newAxes = Long.bitCount(node.attrs().integer("new_axis_mask"));
-    if (newAxes > 0 && Arrays.stream(first.dims()).filter(size -> size < 0).count() > 1) {
-      traits.add("new_axis_mask>0&unknown=several");
+    if (newAxes > 0 && !resolvesNewAxes(node)) {
+      traits.add("new_axes=unresolved");
+    }
+    if (node.op().startsWith("Gather")) {
+      rank = first.rank(); // the indices may have any
     }
     rank = Math.min(Math.max(rank, first.rank() + newAxes), HIGHEST_RANK_TRIED);
     traits.add("rank=" + rank);
@@ -54,6 +57,20 @@ final class TfliteTraits {
       default -> {}
     }
     return traits;
+  }
+
+  /**
+   * Without that reshape, the kernel takes only a slice that has at most one step for each axis.
+   */
+  private static boolean resolvesNewAxes(KeptNode slice) {
+    Shape input = slice.input(0).shape();
+    boolean reshapes =
+        Arrays.stream(input.dims()).filter(size -> size < 0).count() <= 1
+            && slice.inputs().stream().skip(1).allMatch(KeptNode.Input::constant);
+    return reshapes
+        || !input.hasRank()
+        || (slice.attrs().integer("ellipsis_mask") == 0
+            && slice.input(1).shape().dim(0) <= input.rank());
   }
 
   private static void addAttr(Set<String> traits, Attrs attrs, OpDef.AttrDef attr) {

@@ -31,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 public final class ShapeFaults {
   private static final OpSet DECLARES_SHAPE = OpSet.of("VariableV2", "PlaceholderWithDefault");
 
+  /** The importer follows a shape that it knows only in part through no other op. */
+  private static final OpSet IMPORTER_SEES_THROUGH =
+      OpSet.of("Shape", "Pack", "ConcatV2", "StridedSlice", "Cast");
+
   /** Callees are inferred anew for each set of arguments. This keeps the total work linear. */
   private static final int VISITS_PER_NODE = 16;
 
@@ -138,11 +142,14 @@ public final class ShapeFaults {
         : outputs;
   }
 
-  private static Fact[] infer(Node node) {
+  private Fact[] infer(Node node) {
     if (node.body.is(node.index, DECLARES_SHAPE)) {
       return new Fact[] {Fact.of(node.shapeAttr("shape"))};
     }
-    Fact[] outputs = Values.refine(node, Rules.apply(node));
+    Fact[] outputs = Rules.apply(node);
+    if (runs != null || node.allInputsKnown() || node.body.is(node.index, IMPORTER_SEES_THROUGH)) {
+      outputs = Values.refine(node, outputs);
+    }
     return outputs.length > 0 ? outputs : Fact.ofEach(OpRanks.outputs(node), Fact::of);
   }
 

@@ -73,6 +73,7 @@ class FindingsTest {
           illegal-name error | y = NoOp(); y = NoOp()
           invalid-loop error | a = Neg(b); b = Neg(a); y = Neg(b)
           invalid-loop error | e = Enter(1.0, frame_name=f); y = AddV2(e, 1.0)
+          shape-error error | y = MatMul(float[2,3], float[2,3])
           training-op info | y = ReluGrad(1.0, 1.0)
           debug-op info | y = CheckNumerics(1.0, message=m)
           pinned-device warning | y = NoOp() @"/job:ps/device:GPU:1"
@@ -90,6 +91,19 @@ class FindingsTest {
                 "x = Placeholder() @\"/device:CPU:0\"; y = Relu(x)",
                 Map.of("audit.target", "onnx")))
         .isEmpty();
+  }
+
+  @Test
+  void shapeThatTheImporterCannotSeeIsNoError() throws IOException {
+    String graph =
+        """
+        x = Placeholder(shape=[?,2,3]); s = Shape(x); inner = GatherV2(s, [1,2], 0); width = Prod(inner, 0)
+        target = Pack(-1, width); flat = Reshape(x, target); p = Placeholder(dtype=bool, shape=[])
+        branch = Switch(flat, p); m = MatMul(branch:1, float[4,2]); y = Merge(branch, m)
+        """;
+    assertThat(findings(graph, Map.of())).isEmpty();
+    assertThat(findings(graph.replace("Pack(-1, width)", "Pack(-1, 6)"), Map.of()))
+        .containsExactly("shape-error error");
   }
 
   @Test
@@ -154,6 +168,7 @@ class FindingsTest {
         disagreements.add(file.getParent().getFileName() + "/" + file.getFileName());
       }
       if (expected.get("format").equals("savedmodel")) {
+        assertThat(rows).noneMatch(row -> row.get("rule").equals("shape-error"));
         assertThat(rows)
             .noneMatch(
                 row ->

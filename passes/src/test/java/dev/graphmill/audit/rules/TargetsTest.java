@@ -53,6 +53,7 @@ class TargetsTest {
           tflite | def t(a: float) { n = Neg(a); return n }; def e(a: float) { n = Erf(a); return n }; p = Less(1, 2); y = If(p, x, then_branch=t, else_branch=e)
           tflite | h = Mul(x, 0.5); s = RealDiv(x, 1.4142135); e = Erf(s); g = AddV2(1.0, e); y = Mul(h, g)
           tflite | y = Einsum(x, x, equation="ab,cb->ac")
+          tflite | i = Cast(x, DstT=int32); y = GatherV2(["a","b"], i, 0)
           tflite | y = ConcatV2(x, x, x, 0)
           tf-2.14 | y = MatMul(x, x, transpose_b=true, grad_a=false)
           tf-2.15.1 | y = BatchMatMulV3(x, float[4,2], Tout=float)
@@ -68,6 +69,7 @@ class TargetsTest {
       textBlock =
           """
           tflite | info Tanh on float64 | d = Cast(x, DstT=double); y = Tanh(d)
+          tflite | warning The converter cannot import | y = Neg(gone)
           tflite | warning Custom is not | y = Custom(x)
           tflite | info Erf needs | def f(a: float) { e = Erf(a); n = Neg(a); return n, e }; c = PartitionedCall(x, f=f); y = Neg(c:1)
           tflite | info Erf needs | v = VarHandleOp(dtype=float, shape=[2,4]); w = AssignVariableOp(v, x); r = ReadVariableOp(v, ^w, dtype=float); y = Erf(r)
