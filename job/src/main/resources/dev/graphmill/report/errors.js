@@ -1,7 +1,7 @@
 import { element, note } from "../page/dom.js";
 import { count, number, searchable, searchWords } from "../page/text.js";
 import { addressOf, setting } from "./address.js";
-import { faults, faultTotal, shortName } from "./data.js";
+import { data, faults, faultTotal, shortName } from "./data.js";
 import { leftOut, matchCount, menuOfValues, paged, section } from "./parts.js";
 
 /** @import { Child } from "../page/dom.js" */
@@ -33,6 +33,8 @@ export function errorsView() {
       ),
       matchCount(`${number(found.length)} of ${count(faults.length, "error")}`),
     ]),
+    (data.counts.errors ?? 0) > faultTotal &&
+      note(`The errors table has ${number(data.counts.errors ?? 0)} rows, since several steps may run into one fault.`),
     group("Unreadable files", "These look like models, but gave none.", true),
     group("Failed steps", "These were read, but an analysis, a pass or the verification failed on them.", false),
     leftOut(faultTotal - faults.length, "error", "SELECT * FROM errors"),

@@ -22,12 +22,23 @@ import { namedBy } from "./search.js";
 const FINDINGS_AT_ONCE = 3;
 const SEARCHED_FIELDS = /** @type {const} */ (["rule", "function", "node", "op", "message"]);
 
+const SEVERITIES = ["error", "warning", "info"];
+
+/**
+ * An empty severity or rule stands for any.
+ * @param {string} severity
+ * @param {string} rule
+ * @returns {(row: {rule: string, severity: string}) => boolean}
+ */
+export function ruleFilter(severity, rule) {
+  return (row) => (!severity || row.severity === severity) && (!rule || row.rule === rule);
+}
+
 /** @returns {Child[]} */
 export function findingsView() {
   const [severity, rule] = [setting("severity"), setting("rule")];
   const words = searchWords(setting("q"));
-  const isWanted = (/** @type {{rule: string, severity: string}} */ row) =>
-    (!severity || row.severity === severity) && (!rule || row.rule === rule);
+  const isWanted = ruleFilter(severity, rule);
   /** @type {(model: Model) => Finding[]} */
   const matching = (model) => {
     const left = words.filter((word) => !namedBy(word)(model));
@@ -51,6 +62,10 @@ export function findingsView() {
       wantedCount(model) > 0 &&
       (isNamed(model) || (quickTests.every((ways) => ways.some((way) => way(model))) && hasMatch(model))),
   );
+  const gravity = onceForEachListing("rules", (model) =>
+    SEVERITIES.indexOf(detailsOf(model, "rules").rows.find(isWanted)?.severity ?? ""),
+  );
+  const gravestFirst = SEVERITIES.flatMap((_, rank) => found.filter((model) => gravity(model) === rank));
   const total =
     words.length > 0
       ? ""
@@ -63,12 +78,12 @@ export function findingsView() {
     return modelEntry(model, rows, isNamed(model) ? wantedCount(model) : rows.length);
   };
   const rules = data.totals.rules ?? [];
-  const names = new Set(rules.filter((row) => !severity || row.severity === severity).map((row) => row.rule));
+  const names = new Set(rules.filter(ruleFilter(severity, "")).map((row) => row.rule));
   return [
     section(
       "Findings",
       element("div", { class: "filters" }, [
-        ...["", "error", "warning", "info"].map(severityChip),
+        ...["", ...SEVERITIES].map(severityChip),
         menu(
           "rule",
           "Any rule",
@@ -76,8 +91,8 @@ export function findingsView() {
         ),
         matchCount(count(found.length, "model") + total),
       ]),
-      !rule && words.length === 0 && !setting("page") && ruleTable(rules.filter(isWanted)),
-      paged(found, (page) => element("ul", { class: "entries" }, page.map(entry))),
+      !rule && words.length === 0 && ruleTable(rules.filter(isWanted)),
+      paged(gravestFirst, (page) => element("ul", { class: "entries" }, page.map(entry))),
       leftOut(modelTotal - models.length, "model", "SELECT * FROM findings"),
       words.length > 0 && leftOut(findingsLeftOut(), "finding", "SELECT * FROM findings"),
     ),
@@ -92,10 +107,11 @@ export function findingsView() {
  * @param {string[]} [words] if the result also depends on which of these are in the model's name
  */
 function onceForEachListing(kind, work, words = []) {
-  /** @type {Map<string, Result>} */
+  /** @type {Map<string | number | undefined, Result>} */
   const results = new Map();
   return (/** @type {Model} */ model) => {
-    const key = `${data.details[kind]?.listingOfModel[model.position]} ${words.map((word) => namedBy(word)(model))}`;
+    const listing = data.details[kind]?.listingOfModel[model.position];
+    const key = words.length === 0 ? listing : `${listing} ${words.map((word) => namedBy(word)(model))}`;
     const result = results.get(key) ?? work(model);
     results.set(key, result);
     return result;
@@ -114,7 +130,7 @@ function findingsLeftOut() {
 
 /** @param {string} severity */
 function severityChip(severity) {
-  const rules = (data.totals.rules ?? []).filter((row) => !severity || row.severity === severity);
+  const rules = (data.totals.rules ?? []).filter(ruleFilter(severity, setting("rule")));
   const current = setting("severity") === severity && { "aria-current": "true" };
   return element(
     "a",
@@ -127,14 +143,14 @@ function severityChip(severity) {
 function ruleTable(rules) {
   return (
     rules.length > 0 &&
-    element("div", { id: "rules" }, [
+    element("details", {}, [
+      element("summary", {}, "Totals by rule"),
       table(rules, [
         { title: "Rule", show: ({ rule, severity }) => element("a", { href: addressWith({ rule, severity }) }, rule) },
         { title: "Severity", show: ({ severity }) => severityBadge(severity) },
         numberColumn("Models", (row) => row.models),
         numberColumn("Findings", (row) => row.findings),
       ]),
-      element("h3", {}, "By model, the gravest first"),
     ])
   );
 }

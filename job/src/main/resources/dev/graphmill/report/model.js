@@ -4,6 +4,7 @@ import { bytes, count, number, percent } from "../page/text.js";
 import { addressOf, addressWith, setting } from "./address.js";
 import { detailsOf, faults, hasTable, models } from "./data.js";
 import { faultList } from "./errors.js";
+import { ruleFilter } from "./findings.js";
 import { modelsLeftOut, savedShare, times } from "./models.js";
 import { findingList, leftOutOf, menu, numberColumn, paged, section, table, textColumn } from "./parts.js";
 
@@ -174,7 +175,7 @@ function findingsSection(model) {
     detailsOf(model, "rules").rows,
   ];
   const [severity, rule] = [setting("severity"), setting("rule")];
-  const rows = all.rows.filter((row) => (!severity || row.severity === severity) && (!rule || row.rule === rule));
+  const rows = all.rows.filter(ruleFilter(severity, rule));
   const named = (/** @type {string[]} */ names) =>
     [...new Set(names)].map((name) => /** @type {[string, string]} */ ([name, name]));
   return section(

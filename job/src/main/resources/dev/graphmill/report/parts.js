@@ -219,17 +219,18 @@ export function leftOutOf(model, name, noun, { rows, total }) {
 
 /** @param {Finding[]} findings */
 export function findingList(findings) {
-  /** @type {(label: string, name: string | undefined) => Child} */
-  const where = (label, name) => name && element("span", { class: "where" }, ` ${label} `, element("code", {}, name));
+  /** @type {(label: string, name: string | undefined) => Child[]} */
+  const where = (label, name) =>
+    name ? [" ", element("span", { class: "where" }, `${label} `, element("code", {}, name))] : [];
   return element(
     "ul",
     { class: "entries findings" },
     findings.map((finding) =>
       element("li", {}, [
         element("p", {}, severityBadge(finding.severity), " ", element("b", {}, finding.rule), [
-          where("function", finding.function),
-          where("node", finding.node),
-          where("op", finding.op),
+          ...where("function", finding.function),
+          ...where("node", finding.node),
+          ...where("op", finding.op),
         ]),
         element("p", {}, finding.message),
         finding.remedy && note(`Remedy: ${finding.remedy}`),
