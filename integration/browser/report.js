@@ -99,6 +99,17 @@ testPage("findings are filtered, and the address keeps the filters", "audit.html
   await assertSays(page.locator(".findings"), /function __inference__traced_save\w+ node SaveV2/);
 });
 
+testPage("Keras and TFLite models have views too", "audit.html", [DESKTOP], async (page) => {
+  await assertSays(
+    await openModel(page, "conv_2d"),
+    "mobile.tflite",
+    "Operators",
+    "Largest weights",
+    /float32\[\d+,3,3,\d+]/,
+  );
+  await assertSays(await openModel(page, "lambda.keras"), "Format keras", "Lambda", "embedded-code", "Remedy: ");
+});
+
 testPage("all errors are listed once, unreadable files apart", "optimize.html", [DESKTOP], async (page) => {
   await page.click("#tab-Errors");
   await assertSays(sectionTitled(page, "Unreadable files"), "(120)", "Page 1 of 3");

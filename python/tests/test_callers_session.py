@@ -25,7 +25,6 @@ class CallersSessionTest(unittest.TestCase):
         cls.spark = (
             SparkSession.builder.master("local[2]")
             .config("spark.driver.host", "127.0.0.1")
-            .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
             .config("spark.ui.enabled", "false")
             .config("spark.ui.showConsoleProgress", "false")
             .getOrCreate()

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.graphmill.job.Cluster;
 import dev.graphmill.query.Views;
 import dev.graphmill.report.Report;
+import dev.graphmill.testing.Registry;
 import dev.graphmill.warehouse.RunManifest;
 import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
@@ -55,17 +57,24 @@ class BrowserTest {
 
   private void writeReports() throws IOException {
     Path models = writeModels();
-    // One Spark for all, since a command borrows one that is running.
-    try (Cluster cluster = new Cluster("browser", null, Map.of(), List.of())) {
+    // One Spark for all, since a command borrows one that is running. It is set for tiny tables.
+    Map<String, String> settings =
+        Map.of("spark.sql.shuffle.partitions", "1", "spark.sql.codegen.wholeStage", "false");
+    try (Cluster cluster = new Cluster("browser", null, settings, List.of())) {
       cluster.spark();
-      report("scan", models);
-      report("optimize", models, "--passes", "inference", "--with", "weights,cluster_ops,declined");
-      report("audit", models);
+      CompletableFuture<Void> others =
+          CompletableFuture.runAsync(
+              () -> {
+                report("scan", models);
+                report("optimize", models, "--passes", "inference", "--with", "weights,declined");
+              });
+      report("audit", models, "--with", "cluster_ops");
       Warehouse warehouse = Runs.warehouse(pages.resolve("audit"));
       RunManifest run = warehouse.run(null);
       Views views = new Views(cluster, warehouse, run, warning -> {});
       Files.writeString(
           pages.resolve("small.html"), new Report(views, run, new Report.Limits(3, 5, 0)).html());
+      others.join();
     }
   }
 
@@ -81,6 +90,9 @@ class BrowserTest {
     for (String name : List.of("caf\u00e9-1", "cafe\u0301-2", "long".repeat(60))) {
       Files.writeString(models.resolve(name + ".pbtxt"), identities(2));
     }
+    Path registry = Registry.unpack(pages.resolve("registry"));
+    Files.copy(registry.resolve("flagged/lambda.keras"), models.resolve("lambda.keras"));
+    Files.copy(registry.resolve("sound/convolutional.tflite"), models.resolve("mobile.tflite"));
     Files.writeString(models.resolve("chain.pbtxt"), identities(500));
     String signatures =
         IntStream.range(0, 12)

@@ -115,7 +115,7 @@ final class DrawingBuilder {
         int inner = boxes.size();
         boxes.add(new Draft(member.kind(), member.label()));
         open.members.add(~inner);
-        open.widths.add(width(member.label().length() + 3));
+        open.widths.add(width(Math.max(member.label().length(), "1,000 nodes".length()) + 3));
         fill(inner, place, member.members(), body, first, places);
       } else {
         Drawing.Facts known = nodeFacts.of(body, node);

@@ -11,6 +11,7 @@ import dev.graphmill.options.Options;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.schemas.RowBuffer;
+import dev.graphmill.schemas.UsageException;
 import dev.graphmill.tables.Subject;
 import java.io.IOException;
 import java.util.List;
@@ -31,7 +32,13 @@ record Model(
    */
   static Model read(ModelSource source, Endpoints endpoints, Options options) throws IOException {
     try {
-      ModelFile file = new ModelReader().readGraphs(source);
+      ModelFile file = new ModelReader().forEveryFormat().readModel(source).file();
+      if (file == null) {
+        throw new UsageException(
+            source.path()
+                + " is a Keras or TFLite model, which has no TensorFlow graph to draw."
+                + " `graphmill inspect --table layers` lists its layers.");
+      }
       requireDrawable(file);
       RowBuffer rows = new RowBuffer();
       MillPlan audit = new MillPlan(List.of(FindingRow.FINDINGS), null, options, List.of(), false);

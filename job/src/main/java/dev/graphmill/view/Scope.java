@@ -1,5 +1,7 @@
 package dev.graphmill.view;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.graph.Body;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -9,7 +11,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A body's nodes as a tree, by the slashes in their names.
@@ -23,6 +27,7 @@ record Scope(String kind, String label, int node, List<Scope> members) {
   private static final int MOST_MEMBERS = 400;
 
   private static final int PART_MEMBERS = 200;
+  private static final int MOST_OUTSIDE_PARTS = 20;
   private static final int MOST_LEVELS = 24;
 
   /** The outermost nodes and scopes, stand-ins included, producers first. */
@@ -79,10 +84,22 @@ record Scope(String kind, String label, int node, List<Scope> members) {
         : new Scope("scope", label, Body.NONE, members);
   }
 
+  /** A few large scopes are what a reader looks for, so they stay outside the parts. */
   private static List<Scope> inParts(List<Scope> members) {
     if (members.size() <= MOST_MEMBERS) {
       return members;
     }
+    Map<Boolean, List<Scope>> byLargeness =
+        members.stream().collect(Collectors.partitioningBy(one -> one.nodeCount() > PART_MEMBERS));
+    List<Scope> large = requireNonNull(byLargeness.get(true));
+    if (large.size() > MOST_OUTSIDE_PARTS) {
+      return parts(members);
+    }
+    return Stream.concat(large.stream(), parts(requireNonNull(byLargeness.get(false))).stream())
+        .toList();
+  }
+
+  private static List<Scope> parts(List<Scope> members) {
     int count = (members.size() + PART_MEMBERS - 1) / PART_MEMBERS;
     List<Scope> parts = new ArrayList<>();
     for (int part = 0; part < count; part++) {
@@ -95,6 +112,10 @@ record Scope(String kind, String label, int node, List<Scope> members) {
               members.subList(from, Math.min(members.size(), from + PART_MEMBERS))));
     }
     return inParts(parts);
+  }
+
+  private int nodeCount() {
+    return node == Body.NONE ? members.stream().mapToInt(Scope::nodeCount).sum() : 1;
   }
 
   /**

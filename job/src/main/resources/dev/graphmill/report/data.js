@@ -79,47 +79,26 @@ export function hasTable(table) {
   return data.tables.includes(table);
 }
 
+/** @type {Map<Listing, unknown[]>} */
+const unpacked = new Map();
+
 /**
- * The rows that the page has, and how many there are in the warehouse.
+ * The rows that the page has, which models may share, and how many there are in the warehouse.
  * @template {keyof Details} Kind
  * @param {Model} model
  * @param {Kind} kind
- * @returns {{rows: Details[Kind][], total: number}}
+ * @returns {{rows: readonly Details[Kind][], total: number}}
  */
 export function detailsOf(model, kind) {
   const detail = data.details[kind];
-  const listing = detail?.listingOfModel[model.position] ?? -1;
-  return detail && listing >= 0
-    ? { rows: unpack(detail.rows, listing), total: detail.rows.listings[listing].total }
-    : { rows: [], total: 0 };
-}
-
-/**
- * A test of whether a model has a text that matches, in one column of its details. It looks at each
- * distinct text and list once and unpacks nothing, so it is quick enough for every keystroke.
- * @template {keyof Details} Kind
- * @param {Kind} kind
- * @param {keyof Details[Kind] & string} name of the column
- * @param {(text: string) => boolean} matches
- * @returns {(model: Model) => boolean}
- */
-export function anyDetail(kind, name, matches) {
-  const detail = data.details[kind];
-  if (!detail) {
-    return () => false;
+  const index = detail?.listingOfModel[model.position] ?? -1;
+  if (!detail || index < 0) {
+    return { rows: [], total: 0 };
   }
-  const { columns, texts, listings } = detail.rows;
-  const first = columns.indexOf(name);
-  const matching = texts.map(matches);
-  const found = listings.map(({ cells }) => {
-    for (let cell = first; cell < cells.length; cell += columns.length) {
-      if (cells[cell] !== null && matching[Number(cells[cell])]) {
-        return true;
-      }
-    }
-    return false;
-  });
-  return (model) => found[detail.listingOfModel[model.position]] === true;
+  const listing = detail.rows.listings[index];
+  const rows = unpacked.get(listing) ?? unpack(detail.rows, index);
+  unpacked.set(listing, rows);
+  return { rows: /** @type {Details[Kind][]} */ (rows), total: listing.total };
 }
 
 /** @param {string} path */

@@ -1,7 +1,7 @@
 import { element, note, severityBadge } from "../page/dom.js";
-import { count, number, searchable, searchWords } from "../page/text.js";
+import { count, number, searchWords } from "../page/text.js";
 import { addressOf, addressWith, setting } from "./address.js";
-import { anyDetail, data, detailsOf, models, modelTotal } from "./data.js";
+import { data, detailsOf, models, modelTotal } from "./data.js";
 import {
   findingList,
   leftOut,
@@ -14,7 +14,7 @@ import {
   section,
   table,
 } from "./parts.js";
-import { namedBy } from "./search.js";
+import { isNamedBy, passingRows, rowTest } from "./search.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Finding, Model } from "./data.js" */
@@ -39,43 +39,31 @@ export function findingsView() {
   const [severity, rule] = [setting("severity"), setting("rule")];
   const words = searchWords(setting("q"));
   const isWanted = ruleFilter(severity, rule);
-  /** @type {(model: Model) => Finding[]} */
-  const matching = (model) => {
-    const left = words.filter((word) => !namedBy(word)(model));
-    return detailsOf(model, "findings").rows.filter(
-      (row) =>
-        isWanted(row) &&
-        left.every((word) => SEARCHED_FIELDS.some((field) => searchable(row[field] ?? "").includes(word))),
+  const filters = [
+    ...(severity ? [rowTest("findings", ["severity"], (_, text) => text === severity)] : []),
+    ...(rule ? [rowTest("findings", ["rule"], (_, text) => text === rule)] : []),
+  ];
+  const wordTests = words.map((word) => rowTest("findings", SEARCHED_FIELDS, (searched) => searched.includes(word)));
+
+  // The counts by rule are whole, even where the page has left findings out.
+  const matches = models.flatMap((model) => {
+    const byRule = detailsOf(model, "rules").rows.filter(isWanted);
+    const tests = [...filters, ...wordTests.filter((_, index) => !isNamedBy(model, words[index]))];
+    const total =
+      tests.length === filters.length
+        ? byRule.reduce((sum, row) => sum + row.findings, 0)
+        : passingRows(model, "findings", tests).length;
+    return total > 0 ? [{ model, tests, total, gravest: byRule[0].severity }] : [];
+  });
+  const gravestFirst = SEVERITIES.flatMap((one) => matches.filter(({ gravest }) => gravest === one));
+  const findings = matches.reduce((sum, { total }) => sum + total, 0);
+  const entry = (/** @type {typeof matches[number]} */ { model, tests, total }) => {
+    const { rows } = detailsOf(model, "findings");
+    return modelEntry(
+      model,
+      passingRows(model, "findings", tests, FINDINGS_AT_ONCE).map((row) => rows[row]),
+      total,
     );
-  };
-  const quickTests = words.map((word) => [
-    namedBy(word),
-    ...SEARCHED_FIELDS.map((field) => anyDetail("findings", field, (text) => searchable(text).includes(word))),
-  ]);
-  const hasMatch = onceForEachListing("findings", (model) => matching(model).length > 0, words);
-  const wantedCount = onceForEachListing("rules", (model) =>
-    detailsOf(model, "rules").rows.reduce((sum, row) => sum + (isWanted(row) ? row.findings : 0), 0),
-  );
-  const isNamed = (/** @type {Model} */ model) => words.every((word) => namedBy(word)(model));
-  const found = models.filter(
-    (model) =>
-      wantedCount(model) > 0 &&
-      (isNamed(model) || (quickTests.every((ways) => ways.some((way) => way(model))) && hasMatch(model))),
-  );
-  const gravity = onceForEachListing("rules", (model) =>
-    SEVERITIES.indexOf(detailsOf(model, "rules").rows.find(isWanted)?.severity ?? ""),
-  );
-  const gravestFirst = SEVERITIES.flatMap((_, rank) => found.filter((model) => gravity(model) === rank));
-  const total =
-    words.length > 0
-      ? ""
-      : ` with ${count(
-          found.reduce((sum, model) => sum + wantedCount(model), 0),
-          "finding",
-        )}`;
-  const entry = (/** @type {Model} */ model) => {
-    const rows = matching(model);
-    return modelEntry(model, rows, isNamed(model) ? wantedCount(model) : rows.length);
   };
   const rules = data.totals.rules ?? [];
   const names = new Set(rules.filter(ruleFilter(severity, "")).map((row) => row.rule));
@@ -89,7 +77,7 @@ export function findingsView() {
           "Any rule",
           [...names].sort().map((name) => [name, name]),
         ),
-        matchCount(count(found.length, "model") + total),
+        matchCount(`${count(matches.length, "model")} with ${count(findings, "finding")}`),
       ]),
       !rule && words.length === 0 && ruleTable(rules.filter(isWanted)),
       paged(gravestFirst, (page) => element("ul", { class: "entries" }, page.map(entry))),
@@ -97,25 +85,6 @@ export function findingsView() {
       words.length > 0 && leftOut(findingsLeftOut(), "finding", "SELECT * FROM findings"),
     ),
   ];
-}
-
-/**
- * Models with equal rows share a listing, so work on the rows need be done only once for all of them.
- * @template Result
- * @param {"findings" | "rules"} kind
- * @param {(model: Model) => Result} work
- * @param {string[]} [words] if the result also depends on which of these are in the model's name
- */
-function onceForEachListing(kind, work, words = []) {
-  /** @type {Map<string | number | undefined, Result>} */
-  const results = new Map();
-  return (/** @type {Model} */ model) => {
-    const listing = data.details[kind]?.listingOfModel[model.position];
-    const key = words.length === 0 ? listing : `${listing} ${words.map((word) => namedBy(word)(model))}`;
-    const result = results.get(key) ?? work(model);
-    results.set(key, result);
-    return result;
-  };
 }
 
 /** How many findings the search cannot see. */
@@ -161,7 +130,6 @@ function ruleTable(rules) {
  * @param {number} total
  */
 function modelEntry(model, rows, total) {
-  const first = rows.slice(0, FINDINGS_AT_ONCE);
   const href = addressOf({
     view: "model",
     path: model.path,
@@ -171,9 +139,9 @@ function modelEntry(model, rows, total) {
   });
   return element("li", {}, [
     element("h3", {}, modelLink(model)),
-    findingList(first),
+    findingList(rows),
     rows.length === 0
       ? leftOutOf(model, "findings", "finding", { rows, total })
-      : total > first.length && note(element("a", { href }, `${number(total - first.length)} more in this model`)),
+      : total > rows.length && note(element("a", { href }, `${number(total - rows.length)} more in this model`)),
   ]);
 }

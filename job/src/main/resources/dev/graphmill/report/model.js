@@ -99,7 +99,7 @@ function rewriteSection(model) {
     model.max_error && `largest error ${model.max_error}`,
     model.verify_reason ?? (model.verified === "not-run" && "use --verify"),
   ].filter(Boolean);
-  const passes = detailsOf(model, "passes").rows.sort(
+  const passes = detailsOf(model, "passes").rows.toSorted(
     (a, b) => Math.abs(b.nodes_removed) - Math.abs(a.nodes_removed) || b.changes - a.changes,
   );
   const [declined, notes, benefits] = [
@@ -222,7 +222,9 @@ function opLink(op) {
 
 /** @param {Model} model */
 function opSection(model) {
-  const rows = detailsOf(model, "ops").rows.sort((a, b) => Math.max(b.before, b.after) - Math.max(a.before, a.after));
+  const rows = detailsOf(model, "ops").rows.toSorted(
+    (a, b) => Math.max(b.before, b.after) - Math.max(a.before, a.after),
+  );
   const rewritten = model.status !== undefined;
   const signed = (/** @type {number} */ change) => (change > 0 ? "+" : "") + number(change);
   return (
@@ -292,8 +294,8 @@ function weightSection(model) {
 /**
  * @template Row
  * @param {string} title
- * @param {Row[]} rows
- * @param {(rows: Row[]) => Child} show
+ * @param {readonly Row[]} rows
+ * @param {(rows: readonly Row[]) => Child} show
  */
 function subsection(title, rows, show) {
   return rows.length > 0 ? [element("h3", {}, title), show(rows)] : [];

@@ -60,7 +60,7 @@ export function textColumn(title, value, kind = "text") {
 
 /**
  * @template Row
- * @param {Row[]} rows
+ * @param {readonly Row[]} rows
  * @param {(Column<NoInfer<Row>> | false)[]} wanted
  * @param {(column: Column<Row>) => HTMLElement} [header]
  */
@@ -85,7 +85,7 @@ export function table(rows, wanted, header = ({ title, kind = "" }) => element("
 /**
  * A table in pages, sorted as the address says. Rows with no value come last either way.
  * @template Row
- * @param {Row[]} rows
+ * @param {readonly Row[]} rows
  * @param {(Column<NoInfer<Row>> | false)[]} wanted
  * @param {string} [usualSort] a column's title, behind a minus for the largest first
  */
@@ -120,7 +120,7 @@ export function sortedTable(rows, wanted, usualSort = "") {
 /**
  * The page of a list that the address asks for, and links to the others.
  * @template Row
- * @param {Row[]} rows
+ * @param {readonly Row[]} rows
  * @param {(page: Row[]) => Child} show
  * @param {string} [name] of the setting
  * @returns {Child[]}
@@ -210,14 +210,14 @@ export function leftOut(missing, noun, query, path) {
  * @param {Model} model
  * @param {string} name of a table
  * @param {string} noun
- * @param {{rows: unknown[], total: number}} shown
+ * @param {{rows: readonly unknown[], total: number}} shown
  */
 export function leftOutOf(model, name, noun, { rows, total }) {
   const query = `SELECT * FROM ${name} WHERE path = :path AND graph_index = ${model.graph_index}`;
   return leftOut(total - rows.length, noun, query, model.path);
 }
 
-/** @param {Finding[]} findings */
+/** @param {readonly Finding[]} findings */
 export function findingList(findings) {
   /** @type {(label: string, name: string | undefined) => Child[]} */
   const where = (label, name) =>

@@ -137,7 +137,12 @@ export class Canvas {
       if (path && !drawn.has(path)) {
         drawn.add(path);
         const kind = this.graph.isBackEdge(producer, consumer) ? "back" : port === CONTROL_PORT ? "control" : "data";
-        addShape(this.overlay, "path", { class: `link chosen ${kind}`, d: path });
+        const routed = from?.lines.get(to);
+        addShape(this.overlay, "path", {
+          class: `link chosen ${kind}`,
+          d: routed?.getAttribute("d") ?? path,
+          transform: routed?.parentElement?.getAttribute("transform") ?? "",
+        });
       }
     };
     for (const node of item.kind === "function" || item.kind === "library" ? [] : inside) {

@@ -6,7 +6,10 @@ import { tally } from "./colours.js";
 /** @import { Placed, Rectangle, Route } from "./arrange.js" */
 /** @import { Colouring } from "./colours.js" */
 /** @import { Item } from "./items.js" */
-/** @typedef {Rectangle & {handle: SVGElement}} Painted Its position is within the whole drawing. */
+/**
+ * @typedef {Rectangle & {handle: SVGElement, lines: Map<Painted | undefined, SVGElement>}} Painted
+ *   Its position is within the whole drawing. Its lines lead to other members of its box.
+ */
 
 const BEND_HEIGHT = 17;
 const MOST_INNER_ENDS = 4;
@@ -74,7 +77,7 @@ export class Painter {
       if (members) {
         addShape(this.layer, "rect", { class: "frame", x, y, width, height, rx: 8 });
       }
-      this.painted.set(item, { x, y, width, height, handle: this.paintHandle(placed, x, y) });
+      this.painted.set(item, { x, y, width, height, handle: this.paintHandle(placed, x, y), lines: new Map() });
     }
     if (members) {
       const lines = addShape(this.layer, "g", { transform: `translate(${x} ${y})` });
@@ -83,7 +86,8 @@ export class Painter {
         this.paint(member, x, y);
       }
       for (const route of placed.routes) {
-        paintRoute(lines, route, members);
+        const [from, to] = [route.link.from, route.link.to].map((end) => this.painted.get(members[end].item));
+        from?.lines.set(to, paintRoute(lines, route, members));
         this.continueRoute(innerLines, route, members, x, y);
       }
     }
@@ -252,6 +256,7 @@ function paintRoute(parent, { link, points }, members) {
   if (shape && graph.readers[node].length === 1) {
     addShape(parent, "text", { class: "tag", x: points[0][0] + 5, y: points[0][1] + 12 }, fitted(shape, 110));
   }
+  return line;
 }
 
 /**

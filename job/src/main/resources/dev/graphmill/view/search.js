@@ -13,6 +13,10 @@ const searchTexts = new WeakMap();
  * @returns {Hit[]}
  */
 export function nodesWhere(graphs, test) {
+  if (graphs.length === 1) {
+    const [graph] = graphs;
+    return [...graph.nodes.keys()].filter((node) => test(graph, node)).map((node) => ({ graph, node }));
+  }
   /** @type {Map<string, Hit>} */
   const hits = new Map();
   for (const graph of graphs) {
@@ -20,7 +24,7 @@ export function nodesWhere(graphs, test) {
       if (test(graph, node)) {
         const { standIn, op } = graph.facts(node);
         const identity = [graph.functionName(node), graph.nodes[node].name, standIn && op];
-        hits.set(graphs.length === 1 ? String(node) : JSON.stringify(identity), { graph, node });
+        hits.set(JSON.stringify(identity), { graph, node });
       }
     }
   }

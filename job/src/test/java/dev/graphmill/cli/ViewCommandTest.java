@@ -2,6 +2,7 @@ package dev.graphmill.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.testing.Registry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +37,8 @@ class ViewCommandTest extends CommandTest {
     assertThat(run("view", model, "--passes", "nope", "--to", out).status()).isEqualTo(2);
     assertThat(run("view", model, "--passes", "default", "--outputs", "z", "--to", out).err())
         .contains("[UNKNOWN_ENDPOINT]");
+    Path keras = Registry.unpack(models).resolve("sound/recurrent.keras");
+    assertThat(run("view", keras, "--to", out).err()).contains("is a Keras or TFLite model");
     assertThat(out).doesNotExist();
   }
 
