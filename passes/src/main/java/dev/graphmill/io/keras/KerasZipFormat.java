@@ -26,7 +26,6 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
-import org.apache.commons.compress.utils.SeekableInMemoryByteChannel;
 import org.apache.commons.io.IOUtils;
 
 /** A {@code .keras} file: a zip of a config, the weights in HDF5, and assets. */
@@ -52,10 +51,9 @@ public final class KerasZipFormat implements LayeredFormat {
 
   @Override
   public LayeredModel read(Span file, ModelSource source) throws IOException {
-    SeekableInMemoryByteChannel channel = new SeekableInMemoryByteChannel(file.data());
-    channel.truncate(file.end());
     // As Python does, this goes by the directory at the zip's end.
-    try (ZipFile zip = ZipFile.builder().setSeekableByteChannel(channel).get()) {
+    try (SpanChannel channel = new SpanChannel(file);
+        ZipFile zip = ZipFile.builder().setSeekableByteChannel(channel).get()) {
       return read(zip);
     } catch (IOException | RuntimeException e) {
       throw LayeredModel.damaged(".keras file", e);
