@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -29,9 +30,6 @@ public final class Attrs {
   public static final String OUTPUT_SHAPES = "_output_shapes";
 
   public static final String COLOCATION = "_class";
-
-  private static final Span OUTPUT_SHAPES_KEY = Span.of(OUTPUT_SHAPES);
-  private static final Span COLOCATION_KEY = Span.of(COLOCATION);
 
   /** Notes that tracing leaves for itself. They change neither values nor placement. */
   private static final Set<String> HINTS =
@@ -89,51 +87,153 @@ public final class Attrs {
   private static final int REMEMBERED_TENSOR_BYTES = 512;
 
   private static final long[] NO_NUMBERS = {};
+  private static final Object[] NOTHING = {};
 
-  private final Op op;
-  private final Entry[] entries;
+  /** No function has a longer name. */
+  private static final int LONGEST_NAME = 1024;
+
+  // The columns of the table of entries.
+  private static final int KEY_HASH = 0;
+  private static final int KEY_START = 1;
+  private static final int KEY_END = 2;
+  private static final int VALUE_START = 3;
+  private static final int VALUE_END = 4;
+  private static final int ROW = 5;
+
+  private static final int ABSENT = -1;
+
+  final Op op;
+
+  /** The node's fields from its first attribute to its last. */
+  final Span fields;
+
+  private final byte[] data;
+  private final int[] table;
   private final boolean colocated;
   private final boolean otherwiseAnnotated;
   private @Nullable Tensor smallValue;
   private @Nullable String typeListName;
   private long[] typeList = NO_NUMBERS;
   private @Nullable List<String> functionNames;
+  private @Nullable String calleeAttr;
+  private String callee = "";
+  private @Nullable List<String> texts;
+  private @Nullable List<String> colocatedWith;
+  private @Nullable Object[] remembered = NOTHING;
 
-  Attrs(Span def, Op op) {
+  /** Of an op that is registered, whose signature never changes. */
+  @Nullable DataType firstOutputType;
+
+  Attrs(Span fields, Op op) {
     this.op = op;
-    List<Entry> found = new ArrayList<>(4);
+    this.fields = fields;
+    data = fields.data();
+    WireReader reader = fields.reader();
+    int count = 0;
+    while (reader.next()) {
+      count += reader.isBytes(Fields.NODE_ATTR) ? 1 : 0;
+    }
+    table = new int[ROW * count];
     boolean colocation = false;
     boolean other = false;
-    WireReader reader = def.reader();
-    while (reader.next()) {
+    reader.reset(fields.start(), fields.end());
+    for (int row = 0; reader.next(); ) {
       if (reader.isBytes(Fields.NODE_ATTR)) {
-        Entry entry = Entry.of(reader.span());
-        found.add(entry);
-        if (entry.isAnnotation() && !entry.key().equals(OUTPUT_SHAPES_KEY)) {
-          colocation |= entry.key().equals(COLOCATION_KEY);
-          other |= !entry.key().equals(COLOCATION_KEY);
+        readEntry(reader, row);
+        if (isAnnotation(row) && !hasKey(row, OUTPUT_SHAPES)) {
+          colocation |= hasKey(row, COLOCATION);
+          other |= !hasKey(row, COLOCATION);
         }
+        row += ROW;
       }
     }
-    entries = found.toArray(new Entry[0]);
     colocated = colocation;
     otherwiseAnnotated = other;
   }
 
+  private void readEntry(WireReader reader, int row) {
+    int outer = reader.enter();
+    while (reader.next()) {
+      int column =
+          reader.isBytes(Fields.MAP_KEY)
+              ? KEY_START
+              : reader.isBytes(Fields.MAP_VALUE) ? VALUE_START : ABSENT;
+      if (column != ABSENT) {
+        table[row + column] = reader.start();
+        table[row + column + 1] = reader.end();
+      }
+    }
+    reader.leave(outer);
+    // A String keeps its hash, so a lookup compares numbers. For ASCII, this is that hash.
+    int hash = 0;
+    int allBits = 0;
+    for (int at = table[row + KEY_START]; at < table[row + KEY_END]; at++) {
+      hash = 31 * hash + data[at];
+      allBits |= data[at];
+    }
+    table[row + KEY_HASH] = allBits < 0 ? key(row).text().hashCode() : hash;
+  }
+
+  private Span key(int row) {
+    return new Span(data, table[row + KEY_START], table[row + KEY_END]);
+  }
+
+  private Span valueAt(int row) {
+    return new Span(data, table[row + VALUE_START], table[row + VALUE_END]);
+  }
+
+  private boolean hasKey(int row, String name) {
+    return table[row + KEY_HASH] == name.hashCode()
+        && Span.spells(data, table[row + KEY_START], table[row + KEY_END], name);
+  }
+
+  private boolean isAnnotation(int row) {
+    return table[row + KEY_END] > table[row + KEY_START] && data[table[row + KEY_START]] == '_';
+  }
+
+  /**
+   * Works something out once for all the nodes of a graph that share these attributes and their op.
+   * It must depend on nothing else that differs within the graph.
+   */
+  @SuppressWarnings("unchecked") // a value is only ever stored under its own key
+  public <T> T remember(AttrsKey<T> key, Function<Attrs, T> work) {
+    if (key.id >= remembered.length) {
+      remembered = Arrays.copyOf(remembered, AttrsKey.count());
+    }
+    Object value = remembered[key.id];
+    if (value == null) {
+      value = work.apply(this);
+      remembered[key.id] = value;
+    }
+    return (T) value;
+  }
+
   /** Whether the node itself stores the attribute. */
   public boolean has(String name) {
-    return stored(name) != null;
+    return rowOf(name) != ABSENT;
   }
 
   /** A copy, in stored order. */
   public List<Entry> entries() {
-    return new ArrayList<>(Arrays.asList(entries));
+    return entriesBut(null);
+  }
+
+  private List<Entry> entriesBut(@Nullable String name) {
+    List<Entry> entries = new ArrayList<>(table.length / ROW);
+    for (int row = 0; row < table.length; row += ROW) {
+      if (name == null || !hasKey(row, name)) {
+        entries.add(new Entry(key(row), valueAt(row)));
+      }
+    }
+    return entries;
   }
 
   /** The stored names, sorted. */
   public Set<String> names() {
     Set<String> names = new TreeSet<>();
-    entries().forEach(entry -> names.add(entry.key().text()));
+    for (int row = 0; row < table.length; row += ROW) {
+      names.add(key(row).text());
+    }
     return names;
   }
 
@@ -149,8 +249,8 @@ public final class Attrs {
 
   /** Whether every annotation is a mere hint, which may be lost with the node. */
   public boolean hasOnlyHints() {
-    for (int index = 0; hasAnnotations() && index < entries.length; index++) {
-      if (entries[index].isAnnotation() && !entries[index].isHint()) {
+    for (int row = 0; hasAnnotations() && row < table.length; row += ROW) {
+      if (isAnnotation(row) && !HINTS.contains(key(row).text())) {
         return false;
       }
     }
@@ -159,9 +259,7 @@ public final class Attrs {
 
   /** The entries that decide what the node does: all but {@code _output_shapes}. */
   public List<Entry> meaningfulEntries() {
-    List<Entry> meaningful = entries();
-    meaningful.removeIf(entry -> entry.key().equals(OUTPUT_SHAPES_KEY));
-    return meaningful;
+    return entriesBut(OUTPUT_SHAPES);
   }
 
   /** The names in {@code _class}, without their {@code loc:@}. */
@@ -169,22 +267,25 @@ public final class Attrs {
     if (!colocated) {
       return List.of();
     }
-    List<String> names = new ArrayList<>();
-    for (String group : strings(COLOCATION)) {
-      if (group.startsWith("loc:@")) {
-        names.add(group.substring("loc:@".length()));
+    if (colocatedWith == null) {
+      colocatedWith = new ArrayList<>(1);
+      for (String group : strings(COLOCATION)) {
+        if (group.startsWith("loc:@")) {
+          colocatedWith.add(group.substring("loc:@".length()));
+        }
       }
     }
-    return names;
+    return new ArrayList<>(colocatedWith);
   }
 
   /** The serialized {@code AttrValue}, stored or default; empty when there is neither. */
   public Span raw(String name) {
-    Span value = stored(name);
-    if (value == null) {
-      OpSignature signature = op.signature();
-      value = signature == null ? null : signature.defaultOf(name);
+    int row = rowOf(name);
+    if (row != ABSENT) {
+      return valueAt(row);
     }
+    OpSignature signature = op.signature();
+    Span value = signature == null ? null : signature.defaultOf(name);
     return value == null ? Span.EMPTY : value;
   }
 
@@ -263,7 +364,11 @@ public final class Attrs {
   }
 
   public String functionName(String name) {
-    return raw(name).field(Fields.ATTR_FUNCTION).field(Fields.CALLEE_NAME).text();
+    if (!name.equals(calleeAttr)) {
+      callee = raw(name).field(Fields.ATTR_FUNCTION).field(Fields.CALLEE_NAME).text();
+      calleeAttr = name;
+    }
+    return callee;
   }
 
   /** Whether the attribute names a function together with attributes to instantiate it with. */
@@ -317,21 +422,23 @@ public final class Attrs {
   public List<String> functionNames() {
     if (functionNames == null) {
       List<String> names = new ArrayList<>(0);
-      for (Entry entry : entries) {
-        addFunctionNames(entry.value(), names);
+      for (int row = 0; row < table.length; row += ROW) {
+        addFunctionNames(valueAt(row), names);
       }
       functionNames = names;
     }
     return new ArrayList<>(functionNames);
   }
 
-  /** The string attributes of up to this many bytes, empty ones aside. */
-  List<String> texts(int longest) {
-    List<String> texts = new ArrayList<>(0);
-    for (Entry entry : entries) {
-      Span text = entry.value().field(Fields.ATTR_STRING);
-      if (text.length() > 0 && text.length() <= longest) {
-        texts.add(text.text());
+  /** The string attributes that could name a function. Shared: do not change it. */
+  List<String> texts() {
+    if (texts == null) {
+      texts = new ArrayList<>(0);
+      for (int row = 0; row < table.length; row += ROW) {
+        Span text = valueAt(row).field(Fields.ATTR_STRING);
+        if (text.length() > 0 && text.length() <= LONGEST_NAME) {
+          texts.add(text.text());
+        }
       }
     }
     return texts;
@@ -366,16 +473,24 @@ public final class Attrs {
   }
 
   private long varint(String name, int field) {
+    int row = rowOf(name);
+    if (row != ABSENT) {
+      // Nearly always the value is one field, with a number below 128.
+      int at = table[row + VALUE_START];
+      if (table[row + VALUE_END] - at == 2 && data[at] == field << 3 && data[at + 1] >= 0) {
+        return data[at + 1];
+      }
+    }
     return raw(name).varint(field);
   }
 
   /** Backwards, because the last of two entries with one key wins. */
-  private @Nullable Span stored(String name) {
-    for (int index = entries.length - 1; index >= 0; index--) {
-      if (entries[index].key().spells(name)) {
-        return entries[index].value();
+  private int rowOf(String name) {
+    for (int row = table.length - ROW; row >= 0; row -= ROW) {
+      if (hasKey(row, name)) {
+        return row;
       }
     }
-    return null;
+    return ABSENT;
   }
 }

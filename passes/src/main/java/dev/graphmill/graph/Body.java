@@ -33,6 +33,7 @@ public final class Body {
   /** Ports from here on stand for an output that only its text names; see {@link Ports}. */
   static final int FIRST_NAMED_PORT = 1 << 30;
 
+  private static final int[] NO_NODES = {};
   private static final FactKey<int[]> ORDER = FactKey.untilEdited();
 
   final NodeColumns nodes;
@@ -129,6 +130,9 @@ public final class Body {
 
   /** A snapshot, ascending. */
   public int[] nodesWithOp(OpSet family) {
+    if (!nodes.mayHave(family)) {
+      return NO_NODES;
+    }
     graph.spend(nodes.size);
     IntList found = new IntList();
     int[] ops = nodes.ops;
@@ -141,6 +145,9 @@ public final class Body {
   }
 
   public boolean hasOp(OpSet family) {
+    if (!nodes.mayHave(family)) {
+      return false;
+    }
     graph.spend(nodes.size);
     for (int node = 0; node < nodes.size; node++) {
       if (family.contains(nodes.ops[node])) {
@@ -295,8 +302,10 @@ public final class Body {
 
   public int[] controlInputs(int node) {
     int start = edges.rowStart[node];
-    return Arrays.copyOfRange(
-        edges.producers, start + dataInputCount(node), start + inputCount(node));
+    return !hasControlInputs(node)
+        ? NO_NODES
+        : Arrays.copyOfRange(
+            edges.producers, start + dataInputCount(node), start + inputCount(node));
   }
 
   int edge(int node, int slot) {

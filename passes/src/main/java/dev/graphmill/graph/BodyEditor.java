@@ -167,7 +167,7 @@ public final class BodyEditor {
   }
 
   private void define(int node, int op, Span def) {
-    nodes.ops[node] = op;
+    nodes.setOp(node, op);
     nodes.defs.set(node, def);
     body.graph().facts().forgetAttrs(body, node);
   }

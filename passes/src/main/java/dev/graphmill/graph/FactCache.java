@@ -1,5 +1,6 @@
 package dev.graphmill.graph;
 
+import dev.graphmill.wire.Span;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
@@ -139,7 +140,8 @@ public final class FactCache {
     }
     Attrs attrs = recentAttrs.get(body, node);
     if (attrs == null) {
-      attrs = new Attrs(body.nodes.defs.get(node), body.op(node));
+      Span def = body.nodes.defs.get(node);
+      attrs = on ? recentAttrs.decode(def, body.op(node)) : new Attrs(def, body.op(node));
       recentAttrs.put(body, node, on ? attrs : null);
     }
     return attrs;

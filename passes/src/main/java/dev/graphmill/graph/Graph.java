@@ -6,11 +6,12 @@ import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.FunctionDef;
@@ -46,7 +47,8 @@ public final class Graph {
   @Nullable String duplicateFunction;
 
   private final GraphCounts counts;
-  private final SortedMap<String, GraphFunction> functionsByName = new TreeMap<>();
+  private final Map<String, GraphFunction> functionsByName = new HashMap<>();
+  private @Nullable List<GraphFunction> sortedFunctions;
   private @Nullable List<Linker> unlinked;
   private @Nullable List<Body> bodies;
   private int workUntilCheck = WORK_BETWEEN_CHECKS;
@@ -99,7 +101,13 @@ public final class Graph {
   /** A snapshot, sorted by name. */
   public List<GraphFunction> functions() {
     link();
-    return List.copyOf(functionsByName.values());
+    if (sortedFunctions == null) {
+      sortedFunctions =
+          functionsByName.values().stream()
+              .sorted(Comparator.comparing(GraphFunction::name))
+              .toList();
+    }
+    return sortedFunctions;
   }
 
   public @Nullable GraphFunction function(String name) {
@@ -111,9 +119,7 @@ public final class Graph {
   public List<Body> bodies() {
     if (bodies == null) {
       bodies =
-          Stream.concat(
-                  Stream.of(top()), functionsByName.values().stream().map(GraphFunction::body))
-              .toList();
+          Stream.concat(Stream.of(top()), functions().stream().map(GraphFunction::body)).toList();
     }
     return bodies;
   }
@@ -212,6 +218,7 @@ public final class Graph {
     functions.removeAll(removed);
     for (GraphFunction function : removed) {
       functionsByName.remove(function.name());
+      sortedFunctions = null;
       bodies = null;
       ops.defineFunction(function.name(), () -> null);
       editCount++;
@@ -262,6 +269,7 @@ public final class Graph {
   }
 
   private void register(GraphFunction function) {
+    sortedFunctions = null;
     GraphFunction earlier = functionsByName.putIfAbsent(function.name(), function);
     if (earlier == null) {
       ops.defineFunction(function.name(), function::signature);

@@ -51,6 +51,7 @@ final class GraphWriter {
    * sorted file stays sorted, which importers other than TensorFlow's often expect.
    */
   private static void writeNodes(WireWriter out, int field, Body body) {
+    WireWriter scratch = new WireWriter();
     BitSet seen = new BitSet();
     IntList stack = new IntList();
     for (int root = 0; root < body.size(); root++) {
@@ -60,7 +61,7 @@ final class GraphWriter {
       while (!stack.isEmpty()) {
         int node = stack.pop();
         if (node < 0) {
-          writeNode(out, field, body, ~node);
+          writeNode(out, field, body, ~node, scratch);
         } else if (!seen.get(node)) {
           seen.set(node);
           stack.add(~node);
@@ -75,16 +76,21 @@ final class GraphWriter {
     }
   }
 
-  private static void writeNode(WireWriter out, int field, Body body, int node) {
+  private static void writeNode(
+      WireWriter out, int field, Body body, int node, WireWriter scratch) {
     if (body.nodes.edited.get(node)) {
-      out.field(field, node(body, node));
+      scratch.clear();
+      out.copiedField(field, node(scratch, body, node));
     } else {
       out.field(field, body.nodes.defs.get(node));
     }
   }
 
   static WireWriter node(Body body, int node) {
-    WireWriter out = new WireWriter();
+    return node(new WireWriter(), body, node);
+  }
+
+  private static WireWriter node(WireWriter out, Body body, int node) {
     out.field(Fields.NODE_NAME, body.nameBytes(node));
     out.field(Fields.NODE_OP, body.op(node).nameBytes());
     for (int slot = 0; slot < body.inputCount(node); slot++) {

@@ -66,6 +66,16 @@ public final class Ports {
       return body.is(node, Ops.ARGUMENT) ? body.attrs(node).type("T") : DataType.DT_INVALID;
     }
     Attrs attrs = body.attrs(node);
+    if (port != 0 || !attrs.op.isRegistered()) {
+      return outputType(signature, attrs, port);
+    }
+    if (attrs.firstOutputType == null) {
+      attrs.firstOutputType = outputType(signature, attrs, 0);
+    }
+    return attrs.firstOutputType;
+  }
+
+  private static DataType outputType(OpSignature signature, Attrs attrs, int port) {
     int offset = port;
     for (int index = 0; offset >= 0 && index < signature.def().getOutputArgCount(); index++) {
       OpDef.ArgDef arg = signature.def().getOutputArg(index);

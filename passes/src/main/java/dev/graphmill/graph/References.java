@@ -6,7 +6,6 @@ import java.util.List;
 
 /** The names in one body that could be those of functions. */
 final class References {
-  private static final int LONGEST_NAME = 1024;
 
   private static final FactKey<References> KEY = FactKey.untilEdited();
   final List<String> names = new ArrayList<>();
@@ -37,7 +36,7 @@ final class References {
     for (String name : attrs.functionNames()) {
       add(name, node);
     }
-    for (String text : attrs.texts(LONGEST_NAME)) {
+    for (String text : attrs.texts()) {
       add(text, Body.NONE);
     }
   }

@@ -56,16 +56,21 @@ public final class Span {
 
   /** Whether these bytes are that text. Nothing is decoded if it is ASCII. */
   public boolean spells(String text) {
-    if (length() < text.length()) {
+    return spells(data, start, end, text);
+  }
+
+  /** The same for a range of an array. */
+  public static boolean spells(byte[] data, int start, int end, String text) {
+    if (end - start < text.length()) {
       return false;
     }
     for (int index = 0; index < text.length(); index++) {
       char expected = text.charAt(index);
       if (data[start + index] != expected) {
-        return expected >= 0x80 && text().equals(text);
+        return expected >= 0x80 && new Span(data, start, end).text().equals(text);
       }
     }
-    return length() == text.length();
+    return end - start == text.length();
   }
 
   public ByteBuffer buffer() {
@@ -85,6 +90,15 @@ public final class Span {
 
   /** As {@link #field}, but null if there is none. */
   public @Nullable Span fieldIfPresent(int number) {
+    // Most messages that are asked have this one short field, or are empty.
+    if (length() == 0) {
+      return null;
+    }
+    if (length() >= 2
+        && data[start] == (number << 3 | WireReader.BYTES)
+        && data[start + 1] == length() - 2) {
+      return new Span(data, start + 2, end);
+    }
     WireReader reader = reader();
     Span value = null;
     while (reader.next()) {

@@ -157,6 +157,11 @@ public final class WireReader {
     return valueStart;
   }
 
+  /** Where the field starts, with its tag. */
+  public int fieldStart() {
+    return fieldStart;
+  }
+
   public int end() {
     return position;
   }

@@ -48,6 +48,23 @@ public final class WireWriter {
     return header(field, message.size).raw(message);
   }
 
+  /** Adds a message that may then be {@link #clear}ed and used again. */
+  public WireWriter copiedField(int field, WireWriter message) {
+    if (!message.spans.isEmpty()) {
+      return field(field, message);
+    }
+    header(field, message.size);
+    copy(message.chunk, message.chunkStart, message.chunkEnd - message.chunkStart);
+    return this;
+  }
+
+  /** Empties it. Bytes that were handed out as spans stay as they are. */
+  public void clear() {
+    spans.clear();
+    chunkEnd = chunkStart;
+    size = 0;
+  }
+
   public WireWriter raw(WireWriter fields) {
     fields.seal();
     fields.spans.forEach(this::raw);
@@ -57,15 +74,20 @@ public final class WireWriter {
   public WireWriter raw(Span bytes) {
     int length = bytes.length();
     if (length < SHORTEST_REFERENCE) {
-      reserve(length);
-      System.arraycopy(bytes.data(), bytes.start(), chunk, chunkEnd, length);
-      chunkEnd += length;
+      copy(bytes.data(), bytes.start(), length);
     } else {
       seal();
       spans.add(bytes);
+      size += length;
     }
-    size += length;
     return this;
+  }
+
+  private void copy(byte[] data, int start, int length) {
+    reserve(length);
+    System.arraycopy(data, start, chunk, chunkEnd, length);
+    chunkEnd += length;
+    size += length;
   }
 
   private WireWriter varint(long value) {

@@ -47,7 +47,7 @@ final class Node {
     return (int) (axis < 0 ? axis + rank : axis);
   }
 
-  /** A body hands out new {@link Attrs} once a node's op or attributes have changed. */
+  /** A body hands out other {@link Attrs} once a node's op or attributes have changed. */
   boolean isSameAs(Node other) {
     return attrs == other.attrs && Arrays.equals(inputs, other.inputs);
   }
