@@ -420,6 +420,15 @@ public final class Attrs {
 
   /** The functions that any attribute names, in lists and in other functions' attributes too. */
   public List<String> functionNames() {
+    return new ArrayList<>(sharedFunctionNames());
+  }
+
+  /** Whether there are any {@link #functionNames}. */
+  public boolean namesFunctions() {
+    return !sharedFunctionNames().isEmpty();
+  }
+
+  List<String> sharedFunctionNames() {
     if (functionNames == null) {
       List<String> names = new ArrayList<>(0);
       for (int row = 0; row < table.length; row += ROW) {
@@ -427,7 +436,7 @@ public final class Attrs {
       }
       functionNames = names;
     }
-    return new ArrayList<>(functionNames);
+    return functionNames;
   }
 
   /** The string attributes that could name a function. Shared: do not change it. */

@@ -230,7 +230,12 @@ public final class Body {
     return nodes.names.get(node).text();
   }
 
-  Span nameBytes(int node) {
+  /** Whether the file gives two nodes one name. */
+  public boolean hasDuplicateNames() {
+    return firstDuplicate != NONE;
+  }
+
+  public Span nameBytes(int node) {
     return nodes.names.get(node);
   }
 

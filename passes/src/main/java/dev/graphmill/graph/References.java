@@ -33,7 +33,7 @@ final class References {
   }
 
   private void scan(Attrs attrs, int node) {
-    for (String name : attrs.functionNames()) {
+    for (String name : attrs.sharedFunctionNames()) {
       add(name, node);
     }
     for (String text : attrs.texts()) {

@@ -11,10 +11,7 @@ import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.ops.OpCatalogue;
 import dev.graphmill.ops.OpSignature;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Inputs, colocation constraints and function references that name something the graph lacks. */
@@ -33,8 +30,7 @@ final class DanglingInputRule implements Rule {
 
   @Override
   public void check(Audit audit) {
-    audit.forEachNode(
-        site -> faultsOf(site).forEach(fault -> audit.reportLoadFault(site, "The node " + fault)));
+    audit.forEachNode(site -> checkNode(audit, site));
     for (GraphFunction function : audit.graph().functions()) {
       for (int result : function.body().results()) {
         String fault = faultOfInput(function.body(), result, 0);
@@ -59,30 +55,35 @@ final class DanglingInputRule implements Rule {
     return Verifier.faultOfInput(body, node, slot);
   }
 
-  private static List<String> faultsOf(Site site) {
+  private static void report(Audit audit, Site site, @Nullable String fault) {
+    if (fault != null) {
+      audit.reportLoadFault(site, "The node " + fault);
+    }
+  }
+
+  private static void checkNode(Audit audit, Site site) {
     Body body = site.body();
     int node = site.node();
-    List<@Nullable String> faults = new ArrayList<>();
-    IntStream.range(0, body.inputCount(node))
-        .forEach(slot -> faults.add(faultOfInput(body, node, slot)));
+    for (int slot = 0; slot < body.inputCount(node); slot++) {
+      report(audit, site, faultOfInput(body, node, slot));
+    }
     if (node == body.firstWithMisorderedInputs()) {
-      faults.add("has a control input before a data input");
+      report(audit, site, "has a control input before a data input");
     }
     if (body.isRewritable()) {
-      faults.add(Verifier.faultOfInputCount(body, node));
+      report(audit, site, Verifier.faultOfInputCount(body, node));
     }
     for (String name : body.function() == null ? site.attrs().colocatedWith() : List.<String>of()) {
       if (body.find(name) == Body.NONE) {
-        faults.add("is colocated with \"" + name + "\", which is not in the graph");
+        report(audit, site, "is colocated with \"" + name + "\", which is not in the graph");
       }
     }
     for (String name : site.attrs().functionNames()) {
       if (!name.isEmpty()
           && body.graph().function(name) == null
           && OpCatalogue.named(name) == null) {
-        faults.add("calls \"" + name + "\", which is not in the library");
+        report(audit, site, "calls \"" + name + "\", which is not in the library");
       }
     }
-    return faults.stream().filter(Objects::nonNull).toList();
   }
 }

@@ -4,7 +4,10 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.Body;
+import dev.graphmill.wire.Span;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Names that TensorFlow's importer refuses. */
 final class IllegalNameRule implements Rule {
@@ -15,9 +18,13 @@ final class IllegalNameRule implements Rule {
           "A node's name has a character that TensorFlow refuses, or is used twice.",
           "Run the pass legalize-names; for a duplicate, export the graph again.");
 
-  private static final Pattern LEGAL = Pattern.compile("[A-Za-z0-9.][A-Za-z0-9_./>-]*");
-  private static final Pattern LEGAL_OR_INTERNAL =
-      Pattern.compile("[A-Za-z0-9._][A-Za-z0-9_./>-]*");
+  private static final boolean[] LEGAL = new boolean[256];
+
+  static {
+    Pattern legal = Pattern.compile("[A-Za-z0-9_./>-]");
+    IntStream.range(0, LEGAL.length)
+        .forEach(letter -> LEGAL[letter] = legal.matcher(Character.toString(letter)).matches());
+  }
 
   @Override
   public RuleInfo info() {
@@ -28,15 +35,25 @@ final class IllegalNameRule implements Rule {
   public void check(Audit audit) {
     audit.forEachNode(
         site -> {
-          String name = site.body().name(site.node());
+          Body body = site.body();
           // A session lets a function use the names that TensorFlow keeps for itself.
           boolean mayBeInternal = site.body().function() != null && !audit.importsEveryFunction();
-          if (site.body().find(name) != site.node()) {
+          if (body.hasDuplicateNames() && body.find(body.name(site.node())) != site.node()) {
             // Even a function that nothing calls is indexed by name.
             audit.report(site, "An earlier node has the same name");
-          } else if (!(mayBeInternal ? LEGAL_OR_INTERNAL : LEGAL).matcher(name).matches()) {
+          } else if (!isLegal(body.nameBytes(site.node()), mayBeInternal)) {
             audit.reportLoadFault(site, "The name has a character that is not allowed there");
           }
         });
+  }
+
+  private static boolean isLegal(Span name, boolean mayBeInternal) {
+    byte[] bytes = name.data();
+    boolean legal =
+        name.length() > 0 && (mayBeInternal ? "/>-" : "_/>-").indexOf(bytes[name.start()]) < 0;
+    for (int at = name.start(); at < name.end(); at++) {
+      legal &= LEGAL[bytes[at] & 0xFF];
+    }
+    return legal;
   }
 }

@@ -4,6 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.options.Option;
 import java.util.List;
 import org.tensorflow.proto.OpDef;
@@ -16,6 +17,8 @@ final class InvalidAttrRule implements Rule {
           Severity.ERROR,
           "A required attribute is missing, or has a value that the op does not allow.",
           "Export the model again, with a TensorFlow no newer than the runtime.");
+
+  private static final AttrsKey<List<String>> FAULTS = new AttrsKey<>();
 
   @Override
   public RuleInfo info() {
@@ -34,7 +37,8 @@ final class InvalidAttrRule implements Rule {
         site -> {
           OpDef op = definitions.at(site);
           if (op != null && AttrFaults.areFixedIn(site.body())) {
-            AttrFaults.invalid(site.attrs(), op)
+            site.attrs()
+                .remember(FAULTS, attrs -> AttrFaults.invalid(attrs, op))
                 .forEach(fault -> audit.reportLoadFault(site, fault));
           }
         });

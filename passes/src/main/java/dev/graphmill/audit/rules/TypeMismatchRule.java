@@ -4,11 +4,13 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Ports;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Types;
+import java.util.List;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.OpDef;
 
@@ -20,6 +22,8 @@ final class TypeMismatchRule implements Rule {
           Severity.ERROR,
           "An input has another type than the node asks for.",
           "Export the graph again.");
+
+  private static final AttrsKey<List<DataType>> INPUT_TYPES = new AttrsKey<>();
 
   @Override
   public RuleInfo info() {
@@ -41,26 +45,33 @@ final class TypeMismatchRule implements Rule {
   }
 
   private static void checkInputs(Audit audit, Site site, OpDef def) {
-    int slot = 0;
-    for (OpDef.ArgDef arg : def.getInputArgList()) {
-      for (DataType wanted : Ports.typesOf(arg, site.attrs())) {
-        DataType given = site.body().outputType(site.body().input(site.node(), slot));
-        if (Types.isKnown(wanted)
-            && Types.isKnown(given)
-            && wanted != given
-            && wanted != Types.base(given)) {
-          audit.reportLoadFault(
-              site,
-              "Input "
-                  + slot
-                  + " is "
-                  + Types.name(given)
-                  + ", but "
-                  + site.op()
-                  + " takes "
-                  + Types.name(wanted));
-        }
-        slot++;
+    List<DataType> types =
+        site.attrs()
+            .remember(
+                INPUT_TYPES,
+                attrs ->
+                    def.getInputArgList().stream()
+                        .flatMap(arg -> Ports.typesOf(arg, attrs).stream())
+                        .toList());
+    Body body = site.body();
+    for (int slot = 0; slot < types.size(); slot++) {
+      DataType wanted = types.get(slot);
+      DataType given =
+          body.outputType(body.inputNode(site.node(), slot), body.inputPort(site.node(), slot));
+      if (wanted != given
+          && Types.isKnown(wanted)
+          && Types.isKnown(given)
+          && wanted != Types.base(given)) {
+        audit.reportLoadFault(
+            site,
+            "Input "
+                + slot
+                + " is "
+                + Types.name(given)
+                + ", but "
+                + site.op()
+                + " takes "
+                + Types.name(wanted));
       }
     }
   }

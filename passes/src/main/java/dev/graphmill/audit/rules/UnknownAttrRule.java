@@ -4,6 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.AttrsKey;
 import java.util.Set;
 import org.tensorflow.proto.OpDef;
 
@@ -16,6 +17,8 @@ final class UnknownAttrRule implements Rule {
           "An attribute that the op does not declare. TensorFlow 2.18 ignores it; older releases refuse the graph.",
           "Use a runtime as new as the exporter, or export with strip_default_attrs.");
 
+  private static final AttrsKey<Set<String>> UNDECLARED = new AttrsKey<>();
+
   @Override
   public RuleInfo info() {
     return INFO;
@@ -27,7 +30,10 @@ final class UnknownAttrRule implements Rule {
     audit.reportGrouped(
         site -> {
           OpDef op = definitions.at(site);
-          Set<String> names = op == null ? Set.of() : AttrFaults.undeclared(site.attrs(), op);
+          Set<String> names =
+              op == null
+                  ? Set.of()
+                  : site.attrs().remember(UNDECLARED, attrs -> AttrFaults.undeclared(attrs, op));
           return names.isEmpty()
               ? null
               : site.op() + " has no attribute " + String.join(", ", names);

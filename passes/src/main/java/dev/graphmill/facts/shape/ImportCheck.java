@@ -1,6 +1,5 @@
 package dev.graphmill.facts.shape;
 
-import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
@@ -63,7 +62,8 @@ public final class ImportCheck {
 
     Visit(Body body, List<Fact> arguments, boolean suspectArguments) {
       this.body = body;
-      this.facts = new Fact[body.size()][0];
+      this.facts = new Fact[body.size()][];
+      Arrays.fill(facts, new Fact[0]);
       int[] standIns = body.arguments();
       for (int slot = 0; slot < Math.min(standIns.length, arguments.size()); slot++) {
         facts[standIns[slot]] = new Fact[] {arguments.get(slot)};
@@ -104,15 +104,15 @@ public final class ImportCheck {
       }
       if (Calls.isCall(body, index)) {
         return entersCallee(index, inputs)
-            && believe(node, "output_shapes")
-            && believe(node, Attrs.OUTPUT_SHAPES);
+            && believe(node, shapesIn(node.attrs.raw("output_shapes")))
+            && believe(node, StatedShapes.in(node.attrs));
       }
       facts[index] =
           body.is(index, DECLARES_SHAPE)
               ? new Fact[] {Fact.of(node.shapeAttr("shape"))}
               : Values.refine(node, Rules.apply(node));
       boolean unknownDemands = inBranch.get(index) && seesShape && !ShapeFits.covers(node.op());
-      return believe(node, Attrs.OUTPUT_SHAPES) && !unknownDemands && ShapeFits.fits(node);
+      return believe(node, StatedShapes.in(node.attrs)) && !unknownDemands && ShapeFits.fits(node);
     }
 
     private boolean entersCallee(int index, Fact[] arguments) {
@@ -145,8 +145,10 @@ public final class ImportCheck {
     }
 
     /** Adds the shapes in an attribute to what was inferred; false if they contradict it. */
-    private boolean believe(Node node, String attr) {
-      List<Shape> stated = shapesIn(node.attrs.raw(attr));
+    private boolean believe(Node node, List<Shape> stated) {
+      if (stated.isEmpty()) {
+        return true;
+      }
       Fact[] outputs =
           Arrays.copyOf(facts[node.index], Math.max(stated.size(), facts[node.index].length));
       for (int port = 0; port < stated.size(); port++) {

@@ -1,6 +1,5 @@
 package dev.graphmill.facts.shape;
 
-import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Output;
@@ -47,7 +46,7 @@ public final class OneRow {
 
   private static Fact[] guess(Node node, Fact[] inferred) {
     Fact list = ofList(node);
-    int stated = node.attrs.value(Attrs.OUTPUT_SHAPES).getList().getShapeCount();
+    int stated = StatedShapes.in(node.attrs).size();
     Fact[] outputs = list != null ? new Fact[] {list} : inferred;
     outputs = Arrays.copyOf(outputs, Math.max(outputs.length, stated));
     for (int port = 0; port < outputs.length; port++) {

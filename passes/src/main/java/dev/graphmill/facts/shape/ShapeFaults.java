@@ -77,7 +77,8 @@ public final class ShapeFaults {
   private Fact[] visit(Body body, List<Fact> arguments, int depth) {
     Deadline.check();
     budget -= body.size();
-    Fact[][] facts = new Fact[body.size()][0];
+    Fact[][] facts = new Fact[body.size()][];
+    Arrays.fill(facts, new Fact[0]);
     int[] standIns = body.arguments();
     for (int slot = 0; slot < Math.min(standIns.length, arguments.size()); slot++) {
       facts[standIns[slot]] = new Fact[] {arguments.get(slot)};
@@ -85,7 +86,9 @@ public final class ShapeFaults {
     BitSet mayNotRun = new BitSet();
     for (int index : orderOf(body)) {
       Fact[] inputs = new Fact[body.dataInputCount(index)];
-      Arrays.setAll(inputs, slot -> factOf(facts, body.input(index, slot)));
+      for (int slot = 0; slot < inputs.length; slot++) {
+        inputs[slot] = factOf(facts, body.input(index, slot));
+      }
       for (int slot = 0; slot < body.inputCount(index); slot++) {
         int producer = body.inputNode(index, slot);
         if (body.is(producer, Ops.SWITCH) || mayNotRun.get(producer)) {
@@ -167,7 +170,7 @@ public final class ShapeFaults {
   }
 
   private Fact[] withStatedShapes(Node node, Fact[] inferred) {
-    List<Shape> stated = ImportCheck.shapesIn(node.attrs.raw(Attrs.OUTPUT_SHAPES));
+    List<Shape> stated = StatedShapes.in(node.attrs);
     int count = node.body.outputCount(node.index);
     if (stated.size() < count) {
       return refuse(

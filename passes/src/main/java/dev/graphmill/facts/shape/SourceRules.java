@@ -1,5 +1,6 @@
 package dev.graphmill.facts.shape;
 
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
@@ -14,10 +15,12 @@ final class SourceRules {
   /** Up to this GraphDef version, a Placeholder's empty shape meant "unknown". */
   private static final int LAST_AMBIGUOUS_PLACEHOLDER = 21;
 
+  private static final AttrsKey<Fact> CONSTANT = new AttrsKey<>();
+
   private SourceRules() {}
 
   static void register(Rules rules) {
-    rules.fact("Const", SourceRules::constant);
+    rules.fact("Const", node -> node.attrs.remember(CONSTANT, attrs -> constant(node)));
     rules.shape("Placeholder", SourceRules::placeholder);
     rules.shape("PlaceholderV2", node -> node.shapeAttr("shape"));
     // A caller promises the declared shape, but nothing holds the default to it.

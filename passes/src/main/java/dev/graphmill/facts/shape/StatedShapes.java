@@ -1,11 +1,13 @@
 package dev.graphmill.facts.shape;
 
 import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
 import java.util.Arrays;
+import java.util.List;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDef;
 
@@ -15,6 +17,8 @@ import org.tensorflow.proto.FunctionDef;
  */
 public final class StatedShapes {
   private static final int MAX_IDENTITIES = 64;
+
+  private static final AttrsKey<List<Shape>> STATED = new AttrsKey<>();
 
   private StatedShapes() {}
 
@@ -31,10 +35,20 @@ public final class StatedShapes {
     return shape;
   }
 
+  /** A node's {@code _output_shapes}. */
+  static List<Shape> in(Attrs attrs) {
+    return attrs.has(Attrs.OUTPUT_SHAPES)
+        ? attrs.remember(STATED, same -> ImportCheck.shapesIn(same.raw(Attrs.OUTPUT_SHAPES)))
+        : List.of();
+  }
+
   static Shape stated(Body body, Output tensor) {
     GraphFunction function = body.function();
     if (function == null || !body.is(tensor.node(), Ops.ARGUMENT)) {
-      return entry(body.attrs(tensor.node()).value(Attrs.OUTPUT_SHAPES), tensor.port());
+      List<Shape> shapes = in(body.attrs(tensor.node()));
+      return tensor.port() >= 0 && tensor.port() < shapes.size()
+          ? shapes.get(tensor.port())
+          : Shape.UNRANKED;
     }
     int index = Arrays.binarySearch(body.arguments(), tensor.node());
     AttrValue none = AttrValue.getDefaultInstance();

@@ -1,6 +1,6 @@
 package dev.graphmill.passes.cleanup;
 
-import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.BodyPass;
@@ -23,6 +23,9 @@ public final class MergeEqualNodes implements BodyPass {
 
   /** Up to this size, constants compare by value, however their files spell them. */
   private static final int SMALL_CONSTANT_BYTES = 512;
+
+  private static final AttrsKey<Set<Object>> MEANING = new AttrsKey<>();
+  private static final AttrsKey<Integer> MEANING_HASH = new AttrsKey<>();
 
   @Override
   public PassInfo info() {
@@ -61,7 +64,6 @@ public final class MergeEqualNodes implements BodyPass {
     private final int node;
     private final int[] edges;
     private final int hash;
-    private @Nullable Set<Object> attrs;
 
     Key(Body body, int node) {
       this.body = body;
@@ -79,26 +81,33 @@ public final class MergeEqualNodes implements BodyPass {
         }
       }
       Arrays.sort(edges, 3 + 2 * data, edges.length);
-      hash = Arrays.hashCode(edges) + (data == 0 ? attrs().hashCode() : 0);
+      hash =
+          Arrays.hashCode(edges)
+              + (data == 0
+                  ? body.attrs(node).remember(MEANING_HASH, same -> attrs().hashCode())
+                  : 0);
     }
 
     private Set<Object> attrs() {
-      if (attrs == null) {
-        Attrs stored = body.attrs(node);
-        Tensor small =
-            body.is(node, Ops.CONST) && !stored.hasAnnotations()
-                ? stored.tensor("value", SMALL_CONSTANT_BYTES)
-                : null;
-        attrs = small != null ? Set.of(small) : Set.copyOf(stored.meaningfulEntries());
-      }
-      return attrs;
+      return body.attrs(node)
+          .remember(
+              MEANING,
+              stored -> {
+                Tensor small =
+                    body.is(node, Ops.CONST) && !stored.hasAnnotations()
+                        ? stored.tensor("value", SMALL_CONSTANT_BYTES)
+                        : null;
+                return small != null
+                    ? Set.<Object>of(small)
+                    : Set.<Object>copyOf(stored.meaningfulEntries());
+              });
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
       return other instanceof Key that
           && Arrays.equals(edges, that.edges)
-          && attrs().equals(that.attrs());
+          && (body.attrs(node) == body.attrs(that.node) || attrs().equals(that.attrs()));
     }
 
     @Override

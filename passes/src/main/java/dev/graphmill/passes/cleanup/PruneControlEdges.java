@@ -108,7 +108,7 @@ public final class PruneControlEdges implements BodyPass {
       // Once TensorFlow has inlined a call, a data input only holds up the nodes that read it.
       boolean waitsForData =
           Lowering.runsWhole(body, node)
-              && (body.is(node, STRICT) || body.attrs(node).functionNames().isEmpty());
+              && (body.is(node, STRICT) || !body.attrs(node).namesFunctions());
       for (int slot = waitsForData ? 0 : body.dataInputCount(node);
           slot < inputs && inputs > 1;
           slot++) {

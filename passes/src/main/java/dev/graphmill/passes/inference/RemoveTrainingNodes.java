@@ -39,6 +39,9 @@ public final class RemoveTrainingNodes extends PatternPass {
                 (match, edit) -> edit.forward(match.root(), match.body().input(match.root(), 0))),
         op("Assert", "PrintV2").becomes(RemoveTrainingNodes::silence),
         op(Ops.ANY_IDENTITY.union(Ops.PARTITIONED_CALL))
+            .where(
+                (rewriter, tensor) ->
+                    rewriter.body().attrs(tensor.node()).hasAnnotationsBesidesColocation())
             .becomes(RemoveTrainingNodes::dropTrainingAttrs));
   }
 
@@ -55,10 +58,6 @@ public final class RemoveTrainingNodes extends PatternPass {
 
   private static void dropTrainingAttrs(Match match, Edit edit) {
     Attrs attrs = match.body().attrs(match.root());
-    if (attrs.hasAnnotations()) {
-      TRAINING_ATTRS.stream()
-          .filter(attrs::has)
-          .forEach(attr -> edit.removeAttr(match.root(), attr));
-    }
+    TRAINING_ATTRS.stream().filter(attrs::has).forEach(attr -> edit.removeAttr(match.root(), attr));
   }
 }

@@ -2,6 +2,7 @@ package dev.graphmill.tables.drift;
 
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
@@ -43,6 +44,7 @@ final class StructureHash {
           "config_proto");
 
   private static final int LARGEST_STRUCTURAL_CONSTANT = 128;
+  private static final AttrsKey<Long> LABEL = new AttrsKey<>();
   private static final long MIX = 0x9E3779B97F4A7C15L;
 
   private final Map<String, Long> hashOfFunction = new HashMap<>();
@@ -113,8 +115,15 @@ final class StructureHash {
     return port == Body.CONTROL ? -1 : mix(slot, Ports.isIndex(port) ? port : 0);
   }
 
+  /** A function's hash is known only after a while, so the label of a call is not kept. */
   private long label(Body body, int node) {
     Attrs attrs = body.attrs(node);
+    return body.op(node).isRegistered() && !attrs.namesFunctions()
+        ? attrs.remember(LABEL, same -> label(body, node, attrs))
+        : label(body, node, attrs);
+  }
+
+  private long label(Body body, int node, Attrs attrs) {
     boolean callsByName = body.graph().function(body.opName(node)) != null;
     long hash =
         callsByName
