@@ -211,8 +211,12 @@ export class Canvas {
       ({ x, y, width }) => y > area.y && x >= area.x && x + width <= area.x + area.width,
     );
     const middle = (tooWide && d3.least(inside, ({ y }) => y)) || area;
+    // No further to a side than leaves the screen full.
+    const play = Math.max(0, area.width - (width - MARGIN) / scale) / 2;
+    const offset = middle.x + middle.width / 2 - (area.x + area.width / 2);
+    const centre = area.x + area.width / 2 + Math.max(-play, Math.min(play, offset));
     const top = Math.max(MARGIN, (height - area.height * scale) / 2);
-    const shown = d3.zoomIdentity.translate(width / 2 - (middle.x + middle.width / 2) * scale, top - area.y * scale);
+    const shown = d3.zoomIdentity.translate(width / 2 - centre * scale, top - area.y * scale);
     this.zoom.transform(this.surface, shown.scale(scale));
   }
 }
