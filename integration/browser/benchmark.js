@@ -9,7 +9,7 @@ import { browser } from "./browser.js";
 /** @import { Page } from "playwright-core" */
 
 const MODELS = 20_000;
-const REPEATS = 5;
+const REPEATS = 3;
 const OPS = `Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Digamma Elu Erf Erfc Exp Expm1 Floor Identity Inv Lgamma
   Log Log1p LogSoftmax Neg OnesLike Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh Snapshot Softmax
   Softplus Softsign Sqrt Square StopGradient Tan Tanh ZerosLike`.split(/\s+/);
@@ -37,26 +37,36 @@ function graphText(model) {
 }
 
 /**
- * Prints the median time until the browser has painted the result of an action.
+ * Prints the median time until the browser has painted the result of an action, and the processor
+ * time of the page's thread, which other work on the machine hardly moves.
  * @param {string} title
  * @param {string} file
  * @param {((page: Page) => Promise<unknown>)[]} steps the last is timed; without any, opening the page is
  */
 async function measure(title, file, ...steps) {
-  const times = [];
+  /** @type {number[][]} */
+  const [times, busyTimes] = [[], []];
   for (let repeat = 0; repeat < REPEATS; repeat++) {
     const page = await (await browser()).newPage();
-    let start = 0;
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    const busyMillis = async () => {
+      const { metrics } = await devtools.send("Performance.getMetrics");
+      return 1000 * (metrics.find(({ name }) => name === "ThreadTime")?.value ?? Number.NaN);
+    };
+    let [start, busyAtStart] = [0, 0];
     for (const step of [() => page.goto(pathToFileURL(file).href), ...steps]) {
+      busyAtStart = await busyMillis();
       start = performance.now();
       await step(page);
       await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
     }
     times.push(performance.now() - start);
+    busyTimes.push((await busyMillis()) - busyAtStart);
     await page.close();
   }
-  const median = times.sort((a, b) => a - b)[REPEATS >> 1];
-  console.log(`${title}: ${median.toFixed(0)} ms (${(statSync(file).size / 1e6).toFixed(1)} MB)`);
+  const [median, busy] = [times, busyTimes].map((all) => all.sort((a, b) => a - b)[REPEATS >> 1].toFixed(0));
+  console.log(`${title}: ${median} ms, ${busy} ms busy (${(statSync(file).size / 1e6).toFixed(1)} MB)`);
 }
 
 const [fleet, warehouse, report, view] = ["fleet", "warehouse", "report.html", "view.html"].map((name) =>
