@@ -1,21 +1,15 @@
 package dev.graphmill.integration.bench;
 
-import dev.graphmill.storage.Storage;
+import static dev.graphmill.integration.bench.Contender.graphmill;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.NodeDef;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,8 +21,7 @@ import picocli.CommandLine.Option;
     showDefaultValues = true,
     sortOptions = false)
 public final class ProcessBenchmark implements Callable<Integer> {
-  private static final String HEAP = "-Xmx2g";
-  private static final int CHANGED_ONE_IN = 100;
+  private static final String ONE_GRAPH = "examples/while_loop.pb";
 
   /** A group of rows. */
   enum Suite {
@@ -38,19 +31,18 @@ public final class ProcessBenchmark implements Callable<Integer> {
     OPTIMIZE,
     INCREMENTAL,
     INSPECT,
-    MILLION
+    MILLION,
+    SUBMIT,
+    AUDIT,
+    SQL,
+    SERVE,
+    SKEW
   }
-
-  private interface Step {
-    void run() throws IOException;
-  }
-
-  private record Contender(String name, List<String> command, Step before) {}
 
   @Option(
       names = "--only",
       split = ",",
-      defaultValue = "scan,spark,cores,optimize,incremental,inspect",
+      defaultValue = "scan,spark,cores,optimize,incremental,inspect,audit,sql",
       description = "Of: ${COMPLETION-CANDIDATES}.")
   List<Suite> suites;
 
@@ -65,13 +57,24 @@ public final class ProcessBenchmark implements Callable<Integer> {
       description = "For `million`: this many beside a tenth of them.")
   int smallGraphs = 1_000_000;
 
-  @Option(names = "--passes", description = "For `optimize` and `incremental`.")
+  @Option(names = "--passes", description = "For `optimize`, `incremental`, `submit` and `skew`.")
   String passes = "inference";
 
   @Option(
       names = "--repeats",
-      description = "Runs of each process. Grappler, which takes minutes, runs once.")
+      description = "Runs of each process. The peers that take minutes run once.")
   int repeats = 3;
+
+  @Option(names = "--spark-submit", description = "For `submit`: that of a stock Spark.")
+  String sparkSubmit = "spark-submit";
+
+  @Option(
+      names = "--serving-zoo",
+      description = "For `serve`: what make_serving_zoo.py wrote. Without this, one is made.")
+  @Nullable Path servingZoo;
+
+  @Option(names = "--copies", description = "For `serve`: copies of the zoo, for both sides.")
+  int copies = 10;
 
   @Option(names = "--python", description = "A Python with TensorFlow and pyarrow.")
   String python = "python3";
@@ -81,7 +84,7 @@ public final class ProcessBenchmark implements Callable<Integer> {
 
   @Option(
       names = "--work",
-      description = "Where the fleets (6 GB) are made, and kept for the next time.")
+      description = "Where the fleets (up to 16 GB) are made, and kept for the next time.")
   Path work = Path.of("integration/target/benchmark");
 
   public static void main(String[] arguments) {
@@ -95,199 +98,183 @@ public final class ProcessBenchmark implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     Files.createDirectories(work);
     // The launcher's first run records its class archive, which is not to be timed.
-    measure(graphmill("", "inspect", "examples/while_loop.pb"));
+    race().measure(graphmill("", "inspect", ONE_GRAPH));
     System.out.printf(
-        "%d cores, Java %s, %s, median of %d%n",
-        Runtime.getRuntime().availableProcessors(), Runtime.version(), HEAP, repeats);
-    if (!Collections.disjoint(suites, List.of(Suite.SCAN, Suite.SPARK, Suite.CORES))) {
-      scan(fleet(scanGraphs));
+        "%d cores, Java %s, -Xmx%s, median of %d%n",
+        Runtime.getRuntime().availableProcessors(), Runtime.version(), Contender.HEAP, repeats);
+    if (wants(Suite.SCAN, Suite.SPARK, Suite.CORES, Suite.SUBMIT)) {
+      scan(fleets().graphs(scanGraphs));
     }
-    if (suites.contains(Suite.OPTIMIZE) || suites.contains(Suite.INCREMENTAL)) {
-      optimize(fleet(optimizeGraphs));
+    if (wants(Suite.OPTIMIZE, Suite.INCREMENTAL, Suite.SUBMIT)) {
+      optimize(fleets().graphs(optimizeGraphs));
     }
-    if (suites.contains(Suite.INSPECT)) {
-      String graph = "examples/while_loop.pb";
-      compare(
-          "One graph",
-          List.of(
-              graphmill("inspect", "inspect", graph),
-              graphmill("scan", "scan", graph, "--out", out())));
+    if (wants(Suite.AUDIT)) {
+      audit(fleets().graphs(optimizeGraphs));
     }
-    if (suites.contains(Suite.MILLION)) {
-      compare(
-          "Small graphs, in a 1 GB heap",
-          List.of(smallScan(smallGraphs / 10), smallScan(smallGraphs)));
+    if (wants(Suite.SERVE)) {
+      serve(fleets().copies(servingZoo == null ? fleets().servingZoo() : servingZoo, copies));
     }
-    delete(out());
+    if (wants(Suite.SKEW)) {
+      oneArchive();
+      fewHugeModels();
+    }
+    if (wants(Suite.INSPECT, Suite.SQL)) {
+      oneGraph();
+    }
+    if (wants(Suite.MILLION)) {
+      race()
+          .compare(
+              "Small graphs, in a 1 GB heap",
+              List.of(smallScan(smallGraphs / 10), smallScan(smallGraphs)));
+    }
+    Race.delete(out());
     return 0;
   }
 
   private void scan(Path fleet) throws IOException, InterruptedException {
-    Contender ours = graphmill("graphmill scan", "scan", fleet, "--out", out());
+    Contender ours = scanning("graphmill scan", fleet);
     List<Contender> field = new ArrayList<>(List.of(ours));
-    if (suites.contains(Suite.SCAN)) {
+    if (wants(Suite.SUBMIT)) {
+      field.add(ours.submittedBy(sparkSubmit));
+    }
+    if (wants(Suite.SCAN)) {
+      field.add(peer("Python script", "scan", fleet));
+      field.add(Contender.java("Read and hash only", ReadAndHash.class, fleet));
+    }
+    if (wants(Suite.SPARK)) {
       field.add(
-          contender("Python script", python, tools.resolve("peers.py"), "scan", fleet, out()));
-      field.add(java("Read and hash only", ReadAndHash.class, fleet));
+          Contender.java(
+              "Spark binaryFile and GraphDef.parseFrom", PlainSparkScan.class, fleet, out()));
     }
-    if (suites.contains(Suite.SPARK)) {
-      field.add(
-          java("Spark binaryFile and GraphDef.parseFrom", PlainSparkScan.class, fleet, out()));
+    if (wants(Suite.CORES)) {
+      field.add(ours.onOneCore());
     }
-    if (suites.contains(Suite.CORES)) {
-      field.add(onOneCore(ours));
-    }
-    compare("Scan of " + scanGraphs + " graphs", field);
+    race().compare("Scan of " + scanGraphs + " graphs", field);
   }
 
   private void optimize(Path fleet) throws IOException, InterruptedException {
-    Contender ours =
-        graphmill("graphmill optimize", "optimize", fleet, "--passes", passes, "--out", out());
+    Contender ours = optimizing("graphmill optimize", fleet, passes);
     List<Contender> field = new ArrayList<>(List.of(ours));
+    if (wants(Suite.SUBMIT)) {
+      field.add(ours.submittedBy(sparkSubmit));
+    }
     Path nightly = work.resolve("nightly");
-    if (suites.contains(Suite.INCREMENTAL)) {
-      delete(nightly);
+    if (wants(Suite.INCREMENTAL)) {
+      Race.delete(nightly);
       Contender again =
-          graphmill("", "optimize", fleet, "--passes", passes, "--out", nightly, "--incremental");
-      measure(again);
-      field.add(
-          new Contender(
-              "the same, --incremental, 1% changed", again.command(), () -> touchSome(fleet)));
+          graphmill(
+              "the same, --incremental, 1% changed",
+              "optimize", fleet, "--passes", passes, "--out", nightly, "--incremental");
+      race().measure(again);
+      field.add(again.after(() -> Fleets.touchSome(fleet)));
     }
-    if (suites.contains(Suite.OPTIMIZE)) {
-      if (suites.contains(Suite.CORES)) {
-        field.add(onOneCore(ours));
+    if (wants(Suite.OPTIMIZE)) {
+      if (wants(Suite.CORES)) {
+        field.add(ours.onOneCore());
       }
-      field.add(contender("Grappler", python, tools.resolve("peers.py"), "optimize", fleet, out()));
+      field.add(peer("Grappler", "optimize", fleet).once());
     }
-    compare("Optimizing " + optimizeGraphs + " graphs with " + passes, field);
-    delete(nightly);
+    race().compare("Optimizing " + optimizeGraphs + " graphs with " + passes, field);
+    Race.delete(nightly);
   }
 
-  private void compare(String title, List<Contender> field)
-      throws IOException, InterruptedException {
-    Map<Contender, List<Measurement>> runs = new LinkedHashMap<>();
-    for (int round = 0; round < repeats; round++) {
-      for (Contender contender : field) {
-        if (round == 0 || !contender.name().equals("Grappler")) {
-          runs.computeIfAbsent(contender, unused -> new ArrayList<>()).add(measure(contender));
-        }
-      }
-    }
-    System.out.printf(
-        "%n| %s | Seconds | Against the first row | Peak memory |%n|---|--:|--:|--:|%n", title);
-    double first = Measurement.median(runs.values().iterator().next()).seconds();
-    runs.forEach(
-        (contender, measured) -> {
-          Measurement median = Measurement.median(measured);
-          System.out.printf(
-              Locale.ROOT,
-              "| %s | %.2f | %.2fx | %d MB |%n",
-              contender.name(),
-              median.seconds(),
-              median.seconds() / first,
-              median.peakBytes() / 1_000_000);
-        });
+  private void audit(Path fleet) throws IOException, InterruptedException {
+    race()
+        .compare(
+            "Auditing " + optimizeGraphs + " graphs",
+            List.of(
+                scanning("graphmill scan", fleet),
+                graphmill("graphmill audit", "audit", fleet, "--out", out())));
   }
 
-  private Measurement measure(Contender contender) throws IOException, InterruptedException {
-    delete(out());
-    contender.before().run();
-    Map<String, String> environment =
-        Map.of(
-            "GRAPHMILL_JAVA_OPTS",
-            HEAP,
-            "PYTHONDONTWRITEBYTECODE",
-            "1",
-            "SPARK_LOCAL_IP",
-            "127.0.0.1");
-    return Measurement.of(contender.command(), environment, work.resolve("last.log"));
+  private void serve(Path registry) throws IOException, InterruptedException {
+    Path script = Fleets.SCRIPTS.resolve("freezing_peer.py");
+    race()
+        .compare(
+            "Optimizing " + copies + " copies of the serving zoo with serve",
+            List.of(
+                optimizing("graphmill optimize", registry, "serve"),
+                Contender.of(
+                        "TensorFlow's freezing and Grappler",
+                        python,
+                        script,
+                        tools,
+                        registry,
+                        out())
+                    .once()));
   }
 
-  /** Makes the fleet if need be, and reads it once so that nobody pays for a cold cache. */
-  private Path fleet(int graphs) throws IOException, InterruptedException {
-    Path fleet = work.resolve("fleet-" + graphs);
-    if (!Files.exists(fleet)) {
-      Path draft = work.resolve("draft");
-      delete(draft);
-      measure(contender("", python, tools.resolve("make_fleet.py"), draft, graphs));
-      Files.move(draft, fleet);
-    }
-    measure(java("", ReadAndHash.class, fleet));
-    return fleet;
+  private void oneArchive() throws IOException, InterruptedException {
+    race()
+        .compare(
+            "Optimizing " + optimizeGraphs + " graphs with " + passes,
+            List.of(
+                optimizing("as files", fleets().graphs(optimizeGraphs), passes),
+                optimizing("in one zip", fleets().zipped(optimizeGraphs), passes),
+                optimizing("in one tar", fleets().tarred(optimizeGraphs), passes)));
   }
 
-  private Contender smallScan(int graphs) throws IOException {
-    Path fleet = work.resolve("small-" + graphs);
-    if (!Files.exists(fleet)) {
-      Path draft = work.resolve("draft");
-      delete(draft);
-      GraphDef loop = GraphDef.parseFrom(Files.readAllBytes(Path.of("examples/while_loop.pb")));
-      for (int number = 0; number < graphs; number++) {
-        Path folder = draft.resolve("team-" + number / 1000);
-        if (number % 1000 == 0) {
-          Files.createDirectories(folder);
-        }
-        NodeDef marker = NodeDef.newBuilder().setName("marker_" + number).setOp("NoOp").build();
-        Files.write(
-            folder.resolve("model-" + number + ".pb"),
-            loop.toBuilder().addNode(marker).build().toByteArray());
-      }
-      Files.move(draft, fleet);
-    }
-    return contender(
-        "scan of " + graphs,
-        "env",
-        "GRAPHMILL_JAVA_OPTS=-Xmx1g",
-        "./graphmill",
-        "scan",
-        fleet,
-        "--out",
-        out());
+  private void fewHugeModels() throws IOException, InterruptedException {
+    List<Integer> skewed = new ArrayList<>(Collections.nCopies(4, 256));
+    skewed.addAll(Collections.nCopies(8, 32));
+    race()
+        .compare(
+            "Optimizing 1,280 MB of SavedModels with serve",
+            List.of(
+                optimizing(
+                    "40 of 32 MB",
+                    fleets().denseModels("even", Collections.nCopies(40, 32)),
+                    "serve"),
+                optimizing(
+                    "4 of 256 MB and 8 of 32 MB",
+                    fleets().denseModels("skewed", skewed),
+                    "serve")));
   }
 
-  private static void touchSome(Path fleet) throws IOException {
-    try (Stream<Path> tree = Files.walk(fleet)) {
-      List<Path> files = tree.filter(Files::isRegularFile).sorted().toList();
-      for (int index = 0; index < files.size(); index += CHANGED_ONE_IN) {
-        Files.setLastModifiedTime(files.get(index), FileTime.from(Instant.now()));
-      }
+  private void oneGraph() throws IOException, InterruptedException {
+    List<Contender> field = new ArrayList<>(List.of(scanning("scan", Path.of(ONE_GRAPH))));
+    if (wants(Suite.INSPECT)) {
+      field.add(graphmill("inspect", "inspect", ONE_GRAPH));
     }
+    Path warehouse = work.resolve("one-graph");
+    if (wants(Suite.SQL)) {
+      race().measure(graphmill("", "scan", ONE_GRAPH, "--out", warehouse));
+      field.add(graphmill("sql \"select 1\"", "sql", warehouse, "select 1"));
+    }
+    race().compare("One graph", field);
+    Race.delete(warehouse);
+  }
+
+  private Contender smallScan(int graphs) throws IOException, InterruptedException {
+    return scanning("scan of " + graphs, fleets().smallGraphs(graphs))
+        .under("env", "GRAPHMILL_JAVA_OPTS=-Xmx1g");
+  }
+
+  private Contender scanning(String name, Path fleet) {
+    return graphmill(name, "scan", fleet, "--out", out());
+  }
+
+  private Contender optimizing(String name, Path fleet, String preset) {
+    return graphmill(name, "optimize", fleet, "--passes", preset, "--out", out());
+  }
+
+  private Contender peer(String name, String mode, Path fleet) {
+    return Contender.of(name, python, tools.resolve("peers.py"), mode, fleet, out());
+  }
+
+  private boolean wants(Suite... anyOf) {
+    return !Collections.disjoint(suites, List.of(anyOf));
+  }
+
+  private Race race() {
+    return new Race(work, repeats);
+  }
+
+  private Fleets fleets() {
+    return new Fleets(race(), python, tools);
   }
 
   private Path out() {
-    return work.resolve("out");
-  }
-
-  private static void delete(Path tree) throws IOException {
-    String location = tree.toAbsolutePath().toString();
-    new Storage(Map.of()).at(location).delete(location);
-  }
-
-  private static Contender onOneCore(Contender contender) {
-    return contender(
-        "the same, on one core",
-        Stream.concat(Stream.of("taskset", "-c", "0"), contender.command().stream()).toArray());
-  }
-
-  private static Contender graphmill(String name, Object... arguments) {
-    return contender(name, Stream.concat(Stream.of("./graphmill"), Stream.of(arguments)).toArray());
-  }
-
-  private static Contender java(String name, Class<?> main, Object... arguments) {
-    Stream<String> jvm =
-        Stream.of(
-            "java",
-            HEAP,
-            "-XX:+UseParallelGC",
-            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-            "-cp",
-            System.getProperty("java.class.path"),
-            main.getName());
-    return contender(name, Stream.concat(jvm, Stream.of(arguments)).toArray());
-  }
-
-  private static Contender contender(String name, Object... command) {
-    return new Contender(name, Stream.of(command).map(String::valueOf).toList(), () -> {});
+    return race().out();
   }
 }
