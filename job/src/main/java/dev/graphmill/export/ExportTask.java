@@ -2,13 +2,10 @@ package dev.graphmill.export;
 
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.storage.Storage;
-import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.warehouse.Part;
-import dev.graphmill.warehouse.TableReader;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,21 +45,19 @@ record ExportTask(@Nullable Part part, List<ExportItem> items) implements Serial
       left.keySet().forEach(path -> result.refuse(path, Part.fault(damage).getMessage()));
       return;
     }
-    try (TableReader<OptimizedRow> rows =
-        new TableReader<>(storage, stored.location(), OptimizedRow.OPTIMIZED)) {
-      OptimizedRow row = rows.next();
-      while (row != null && !left.isEmpty()) {
-        String path = row.graph().path();
+    try (StoredRewrites files = new StoredRewrites(storage, stored.location())) {
+      for (String path = files.nextPath();
+          path != null && !left.isEmpty();
+          path = files.nextPath()) {
         ExportItem item = left.remove(path);
-        List<ByteBuffer> bytes = new ArrayList<>();
-        for (; row != null && path.equals(row.graph().path()); row = rows.next()) {
-          if (item != null) {
-            bytes.add(row.content());
-          }
+        if (item == null) {
+          files.skip();
+          continue;
         }
-        if (item != null && hasItsHash(item.file(), bytes)) {
+        List<ByteBuffer> bytes = files.take();
+        if (hasItsHash(item.file(), bytes)) {
           writer.write(item, bytes);
-        } else if (item != null) {
+        } else {
           result.refuse(
               path, "its bytes in " + stored.location() + " are not those that the run wrote.");
         }

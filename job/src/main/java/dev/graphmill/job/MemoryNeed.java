@@ -10,6 +10,7 @@ import dev.graphmill.limits.Limits;
 import dev.graphmill.passes.freeze.FreezeVariables;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tables.drift.WeightAnalysis;
+import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.tensor.DataTypes;
 import java.io.EOFException;
 import java.io.IOException;
@@ -28,6 +29,12 @@ final class MemoryNeed {
   // Heap per byte of graph. A scan holds the file and its columns; a rewrite also holds the result.
   private static final double TO_SCAN = 1.25;
   private static final double TO_REWRITE = 2.5;
+
+  // Frozen weights are read into their nodes and written from there. Passes copy some of them.
+  private static final double TO_FREEZE = 1.75;
+
+  /** A result of up to this size is also joined into one array. */
+  private static final long LARGEST_JOINED = OptimizedRow.PART_BYTES;
 
   private static final Pattern GZIPPED_MODEL =
       Pattern.compile("(?i)\\.(pb|pbtxt|meta|graphdef)\\.gz$");
@@ -75,7 +82,7 @@ final class MemoryNeed {
 
   /** An analysis holds one variable at a time. Freezing puts them all in the graph. */
   private long ofVariables(ModelSource source) {
-    if (!(readsVariables || freezes) || Formats.companionsOf(source.path()) == null) {
+    if (!readsCheckpoints() || Formats.companionsOf(source.path()) == null) {
       return 0;
     }
     long largest = 0;
@@ -88,8 +95,16 @@ final class MemoryNeed {
       }
     }
     return Math.max(
-        readsVariables ? largest : 0,
-        freezes ? (long) (Math.min(frozen, Limits.FILE_BYTES) * TO_REWRITE) : 0);
+        readsVariables ? largest : 0, freezes ? toFreeze(Math.min(frozen, Limits.FILE_BYTES)) : 0);
+  }
+
+  private static long toFreeze(long bytes) {
+    return (long) (bytes * TO_FREEZE + Math.min(bytes, LARGEST_JOINED) * (TO_REWRITE - TO_FREEZE));
+  }
+
+  /** Whether the work on a model grows with its checkpoint. */
+  boolean readsCheckpoints() {
+    return readsVariables || freezes;
   }
 
   /** The entry of a variable that is stored in slices has a shape, but no size. */

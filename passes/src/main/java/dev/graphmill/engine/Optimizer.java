@@ -7,10 +7,10 @@ import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Verifier;
+import dev.graphmill.io.FileBytes;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
-import dev.graphmill.io.OutputForm;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.options.Options;
 import dev.graphmill.passes.quantize.QuantizeWeights;
@@ -94,20 +94,20 @@ final class Optimizer {
     String storedSha256 = null;
     FolderBytes folderBytes = null;
     if (rewritable) {
-      Span content;
+      FileBytes content;
       try {
-        content = result.encode(OutputForm.OWN);
+        content = result.encodeInPieces();
       } catch (RuntimeException | OutOfMemoryError e) {
         first.error(Faults.of(e));
         rewrites.replaceAll(
             one -> new Rewrite(one.result().original(), Status.FAILED, one.basis(), List.of()));
         result = file.withGraphs(rewrites.stream().map(Rewrite::result).toList());
-        content = file.stored();
+        content = FileBytes.of(file.stored());
       }
       folderBytes = FolderBytes.of(source, result, content);
       if (first.wants(OptimizedRow.OPTIMIZED)) {
         writeParts(content, first);
-        storedSha256 = result.isEdited() ? ModelFile.sha256(content) : file.sha256();
+        storedSha256 = result.isEdited() ? content.sha256() : file.sha256();
       }
     }
     List<RewriteRow> summaries = new ArrayList<>();
@@ -226,14 +226,16 @@ final class Optimizer {
     }
   }
 
-  private static void writeParts(Span content, Rows rows) {
+  private static void writeParts(FileBytes file, Rows rows) {
     int part = 0;
-    for (long start = content.start(); start < content.end(); start += OptimizedRow.PART_BYTES) {
-      int length = (int) Math.min(OptimizedRow.PART_BYTES, content.end() - start);
-      rows.add(
-          OptimizedRow.OPTIMIZED,
-          new OptimizedRow(
-              rows.graph(), part++, ByteBuffer.wrap(content.data(), (int) start, length)));
+    for (Span content : file.pieces()) {
+      for (long start = content.start(); start < content.end(); start += OptimizedRow.PART_BYTES) {
+        int length = (int) Math.min(OptimizedRow.PART_BYTES, content.end() - start);
+        rows.add(
+            OptimizedRow.OPTIMIZED,
+            new OptimizedRow(
+                rows.graph(), part++, ByteBuffer.wrap(content.data(), (int) start, length)));
+      }
     }
   }
 }

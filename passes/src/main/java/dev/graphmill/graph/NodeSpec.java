@@ -1,15 +1,18 @@
 package dev.graphmill.graph;
 
 import dev.graphmill.ops.Types;
+import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorProtos;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireWriter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -28,6 +31,9 @@ public final class NodeSpec {
 
   private @Nullable Span originalDef;
 
+  /** The encoding that the value already lies in, good until an attribute changes. */
+  private @Nullable Span filledDef;
+
   private NodeSpec(String op) {
     this.op = op;
   }
@@ -39,6 +45,26 @@ public final class NodeSpec {
   public static NodeSpec constant(Tensor value) {
     NodeSpec spec = new NodeSpec("Const").attr("dtype", value.dtype());
     spec.value = value;
+    return spec;
+  }
+
+  /**
+   * A constant of a numeric type, whose bytes are read straight into the node, so that a weight is
+   * never in memory twice.
+   *
+   * @param fill writes the elements into an array, from an offset on
+   */
+  public static NodeSpec constant(DataType type, long[] shape, ObjIntConsumer<byte[]> fill) {
+    WireWriter head = new WireWriter();
+    NodeSpec spec = new NodeSpec("Const").attr("dtype", type);
+    spec.attrs.forEach((name, attr) -> writeAttr(head, name, attr));
+    int size =
+        Math.toIntExact(Arrays.stream(shape).reduce(DataTypes.width(type), Math::multiplyExact));
+    Span tensorHead = TensorProtos.beforeContent(type, shape, size);
+    byte[] def = valueHeader(head, tensorHead.length() + size).raw(tensorHead).toArray(size);
+    fill.accept(def, def.length - size);
+    spec.value = Tensor.wrap(type, shape, def, def.length - size);
+    spec.filledDef = spec.value.isUniform() ? null : Span.of(def);
     return spec;
   }
 
@@ -170,6 +196,9 @@ public final class NodeSpec {
     if (originalDef != null) {
       return originalDef;
     }
+    if (filledDef != null) {
+      return filledDef;
+    }
     WireWriter out = new WireWriter();
     attrs.forEach((name, attr) -> writeAttr(out, name, attr));
     if (value == null) {
@@ -177,16 +206,19 @@ public final class NodeSpec {
     }
     // The tensor goes last, encoded in place, so that a weight is copied only once.
     int tensorSize = TensorProtos.encodedSize(value);
+    byte[] bytes = valueHeader(out, tensorSize).toArray(tensorSize);
+    TensorProtos.encode(value, bytes, bytes.length - tensorSize);
+    return Span.of(bytes);
+  }
+
+  private static WireWriter valueHeader(WireWriter out, int tensorSize) {
     int attrSize = WireWriter.fieldSize(tensorSize);
-    out.header(
+    return out.header(
             Fields.NODE_ATTR,
             WireWriter.fieldSize("value".length()) + (long) WireWriter.fieldSize(attrSize))
         .field(Fields.MAP_KEY, "value")
         .header(Fields.MAP_VALUE, attrSize)
         .header(Fields.ATTR_TENSOR, tensorSize);
-    byte[] bytes = out.toArray(tensorSize);
-    TensorProtos.encode(value, bytes, bytes.length - tensorSize);
-    return Span.of(bytes);
   }
 
   static void writeAttr(WireWriter out, String name, Span attr) {
@@ -199,6 +231,7 @@ public final class NodeSpec {
   }
 
   private void unshare() {
+    filledDef = null;
     if (original != null) {
       original.entries().forEach(entry -> attrs.put(entry.key().text(), entry.value()));
       original = null;

@@ -2,9 +2,12 @@ package dev.graphmill.io;
 
 import com.google.protobuf.ByteString;
 import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 
 /** A file that is already in memory. */
-record BytesSource(String path, ByteString content) implements ModelSource {
+@SuppressWarnings("ArrayRecordComponent") // never compared
+record BytesSource(String path, ByteString content, byte @Nullable [] bytesAtHand)
+    implements ModelSource {
   @Override
   public long size() {
     return content.size();

@@ -81,4 +81,9 @@ public interface FileFormat {
   default Span write(Content content, boolean text) {
     throw new UnsupportedOperationException(name(text) + " files are never written");
   }
+
+  /** The binary encoding of a file that was edited, for a format that can save copying it. */
+  default FileBytes writeInPieces(Content content) {
+    return FileBytes.of(write(content, false));
+  }
 }

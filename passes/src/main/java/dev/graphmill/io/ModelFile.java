@@ -63,11 +63,17 @@ public final class ModelFile {
   }
 
   public static String sha256(Span bytes) {
+    return sha256(List.of(bytes));
+  }
+
+  static String sha256(List<Span> pieces) {
     MessageDigest digest = Bytes.sha256();
     // The JDK hashes many blocks at a time only in compiled code, which takes many calls to get.
-    for (int at = bytes.start(), length; at < bytes.end(); at += length) {
-      length = Math.min(HASHED_AT_ONCE, bytes.end() - at);
-      digest.update(bytes.data(), at, length);
+    for (Span bytes : pieces) {
+      for (int at = bytes.start(), length; at < bytes.end(); at += length) {
+        length = Math.min(HASHED_AT_ONCE, bytes.end() - at);
+        digest.update(bytes.data(), at, length);
+      }
     }
     return HexFormat.of().formatHex(digest.digest());
   }
@@ -90,6 +96,13 @@ public final class ModelFile {
 
   public boolean isEdited() {
     return graphs().stream().anyMatch(ModelGraph::isEdited);
+  }
+
+  /** The bytes of {@link #encode} in the file's own form, with large weights left in place. */
+  public FileBytes encodeInPieces() {
+    return format.isRewritable() && isEdited() && !text && !gzip
+        ? format.writeInPieces(content)
+        : FileBytes.of(encode(OutputForm.OWN));
   }
 
   /** The file with its graphs as they are now. Unedited and in its own form, it is unchanged. */

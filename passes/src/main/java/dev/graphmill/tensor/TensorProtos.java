@@ -3,6 +3,7 @@ package dev.graphmill.tensor;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.WireFormat;
 import dev.graphmill.wire.Span;
+import dev.graphmill.wire.WireWriter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ public final class TensorProtos {
         CodedOutputStream.computeEnumSize(
                 TensorProto.DTYPE_FIELD_NUMBER, tensor.dtype().getNumber())
             + CodedOutputStream.computeMessageSize(
-                TensorProto.TENSOR_SHAPE_FIELD_NUMBER, shapeOf(tensor));
+                TensorProto.TENSOR_SHAPE_FIELD_NUMBER, shapeOf(tensor.shape()));
     if (tensor.dtype() == DataType.DT_STRING) {
       for (int index = storedStrings(tensor) - 1; index >= 0; index--) {
         size += fieldSize(TensorProto.STRING_VAL_FIELD_NUMBER, tensor.strings[index].length);
@@ -70,7 +71,7 @@ public final class TensorProtos {
     CodedOutputStream stream = CodedOutputStream.newInstance(out, offset, out.length - offset);
     try {
       stream.writeEnum(TensorProto.DTYPE_FIELD_NUMBER, tensor.dtype().getNumber());
-      stream.writeMessage(TensorProto.TENSOR_SHAPE_FIELD_NUMBER, shapeOf(tensor));
+      stream.writeMessage(TensorProto.TENSOR_SHAPE_FIELD_NUMBER, shapeOf(tensor.shape()));
       if (tensor.dtype() == DataType.DT_STRING) {
         int stored = storedStrings(tensor);
         for (int index = 0; index < stored; index++) {
@@ -82,6 +83,17 @@ public final class TensorProtos {
     } catch (IOException e) {
       throw new UncheckedIOException("The array has no room for " + tensor, e);
     }
+  }
+
+  /** What {@link #encode} writes before the elements of a numeric tensor that is not uniform. */
+  public static Span beforeContent(DataType type, long[] shape, int contentBytes) {
+    TensorProto head =
+        TensorProto.newBuilder().setDtype(type).setTensorShape(shapeOf(shape)).build();
+    return Span.of(
+        new WireWriter()
+            .raw(Span.of(head.toByteArray()))
+            .header(TensorProto.TENSOR_CONTENT_FIELD_NUMBER, contentBytes)
+            .toArray());
   }
 
   public static TensorProto toProto(Tensor tensor) {
@@ -134,9 +146,9 @@ public final class TensorProtos {
         + length;
   }
 
-  private static TensorShapeProto shapeOf(Tensor tensor) {
+  private static TensorShapeProto shapeOf(long[] sizes) {
     TensorShapeProto.Builder shape = TensorShapeProto.newBuilder();
-    for (long dimension : tensor.shape()) {
+    for (long dimension : sizes) {
       shape.addDim(TensorShapeProto.Dim.newBuilder().setSize(dimension));
     }
     return shape.build();

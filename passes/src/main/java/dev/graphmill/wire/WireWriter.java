@@ -103,15 +103,26 @@ public final class WireWriter {
     return this;
   }
 
+  /** The message, in the runs of bytes that it was built from. Nothing is copied. */
+  public List<Span> toSpans() {
+    requireWithinLimit(size);
+    seal();
+    return List.copyOf(spans);
+  }
+
+  private static void requireWithinLimit(long bytes) {
+    if (bytes > Limits.FILE_BYTES) {
+      throw new GraphException(ErrorCode.LIMIT_EXCEEDED, "The result is past the limit of 2 GiB");
+    }
+  }
+
   public byte[] toArray() {
     return toArray(0);
   }
 
   /** The message, followed by room for bytes that the caller writes in place. */
   public byte[] toArray(int room) {
-    if (size + room > Limits.FILE_BYTES) {
-      throw new GraphException(ErrorCode.LIMIT_EXCEEDED, "The result is past the limit of 2 GiB");
-    }
+    requireWithinLimit(size + room);
     seal();
     byte[] bytes = new byte[(int) size + room];
     int at = 0;

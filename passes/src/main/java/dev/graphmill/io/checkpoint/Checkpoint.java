@@ -16,6 +16,7 @@ import dev.graphmill.tensor.TensorDigest;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -28,6 +29,8 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.BundleEntryProto;
 import org.tensorflow.proto.BundleHeaderProto;
@@ -45,6 +48,11 @@ public final class Checkpoint {
 
   private static final String META_EXTENSION = ".meta";
   private static final int LARGEST_INDEX = 256 << 20;
+
+  /**
+   * A read goes through a native buffer of its own size, and is summed while it is in the cache.
+   */
+  private static final int LARGEST_READ = 1 << 17;
 
   private final ModelFolder folder;
   private final BundleHeaderProto header;
@@ -193,8 +201,49 @@ public final class Checkpoint {
 
   /** Reads what {@link #bytesOf} allows, and checks its checksums. */
   public Tensor read(String key, String slice) {
+    long[] shape = shapeOf(key, slice);
+    byte[] bytes = new byte[(int) regionOf(key, slice).elements() * widthOf(key)];
+    read(key, slice, bytes, 0);
+    return Tensor.wrap(requireNonNull(entries.get(key)).getDtype(), shape, bytes, 0);
+  }
+
+  /**
+   * The shape of what {@link #bytesOf} allows. Its shards are seen to be that large, so that a
+   * damaged index cannot make a caller allocate gigabytes.
+   */
+  public long[] shapeOf(String key, String slice) {
+    Region wanted = regionOf(key, slice);
+    partsHolding(key, wanted);
+    return wanted.size();
+  }
+
+  /** As {@link #read(String, String)}, into an array from an offset on. */
+  public void read(String key, String slice, byte[] target, int offset) {
+    Region wanted = regionOf(key, slice);
+    List<Part> parts = partsHolding(key, wanted);
+    if (parts.size() == 1 && parts.get(0).region().elements() == wanted.elements()) {
+      readChecked(key, parts.get(0).entry(), target, offset);
+      return;
+    }
+    for (Part part : parts) {
+      byte[] stored = new byte[(int) part.entry().getSize()];
+      readChecked(key, part.entry(), stored, 0);
+      wanted
+          .overlap(part.region())
+          .copy(part.region(), stored, wanted, target, offset, widthOf(key));
+    }
+  }
+
+  private Region regionOf(String key, String slice) {
+    return requireNonNull(Region.parse(slice, shapeOf(requireNonNull(entries.get(key)))));
+  }
+
+  private int widthOf(String key) {
+    return DataTypes.width(requireNonNull(entries.get(key)).getDtype());
+  }
+
+  private List<Part> partsHolding(String key, Region wanted) {
     BundleEntryProto entry = requireNonNull(entries.get(key));
-    Region wanted = requireNonNull(Region.parse(slice, shapeOf(entry)));
     int width = DataTypes.width(entry.getDtype());
     List<Part> parts =
         parts(key, entry).stream()
@@ -205,17 +254,7 @@ public final class Checkpoint {
       throw damaged("the slices of \"" + key + "\" do not make it up");
     }
     parts.forEach(part -> requireFit(key, part, width));
-    if (parts.size() == 1 && parts.get(0).region().elements() == wanted.elements()) {
-      return Tensor.wrap(
-          entry.getDtype(), wanted.size(), checkedBytes(key, parts.get(0).entry()), 0);
-    }
-    byte[] bytes = new byte[(int) wanted.elements() * width];
-    parts.forEach(
-        part ->
-            wanted
-                .overlap(part.region())
-                .copy(part.region(), checkedBytes(key, part.entry()), wanted, bytes, width));
-    return Tensor.wrap(entry.getDtype(), wanted.size(), bytes, 0);
+    return parts;
   }
 
   /** A stretch of a shard, and the part of a tensor that it holds. */
@@ -261,14 +300,19 @@ public final class Checkpoint {
     }
   }
 
-  private byte[] checkedBytes(String key, BundleEntryProto entry) {
+  private void readChecked(String key, BundleEntryProto entry, byte[] target, int offset) {
     Deadline.check();
-    try {
-      byte[] bytes = folder.read(shardOf(entry), entry.getOffset(), (int) entry.getSize());
-      if (Checksums.masked(bytes, 0, bytes.length) != entry.getCrc32C()) {
+    try (InputStream in = folder.open(shardOf(entry))) {
+      in.skipNBytes(entry.getOffset());
+      CRC32C checksum = new CRC32C();
+      for (int done = 0, length; done < entry.getSize(); done += length) {
+        length = (int) Math.min(LARGEST_READ, entry.getSize() - done);
+        IOUtils.readFully(in, target, offset + done, length);
+        checksum.update(target, offset + done, length);
+      }
+      if (Checksums.masked(checksum) != entry.getCrc32C()) {
         throw damaged("\"" + key + "\" fails its checksum");
       }
-      return bytes;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

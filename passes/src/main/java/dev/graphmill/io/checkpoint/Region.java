@@ -89,14 +89,14 @@ record Region(long[] start, long[] size) {
   }
 
   /** Copies this region's values between two that contain it, a row at a time. */
-  void copy(Region from, byte[] source, Region to, byte[] target, int width) {
+  void copy(Region from, byte[] source, Region to, byte[] target, int offset, int width) {
     long row = size.length == 0 ? 1 : size[size.length - 1];
     for (long done = 0; done < elements(); done += row) {
       System.arraycopy(
           source,
           (int) indexIn(from, done) * width,
           target,
-          (int) indexIn(to, done) * width,
+          offset + (int) indexIn(to, done) * width,
           (int) row * width);
     }
   }

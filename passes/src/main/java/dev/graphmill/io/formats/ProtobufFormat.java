@@ -2,6 +2,7 @@ package dev.graphmill.io.formats;
 
 import com.google.protobuf.Message;
 import dev.graphmill.graph.Graph;
+import dev.graphmill.io.FileBytes;
 import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.FileHead;
 import dev.graphmill.io.ModelGraph;
@@ -99,6 +100,11 @@ abstract class ProtobufFormat implements FileFormat {
     boolean edited = content.graphs().stream().anyMatch(ModelGraph::isEdited);
     Span binary = edited ? Span.of(serialize(content).toArray()) : content.binary();
     return text ? TextProtos.toText(prototype(), binary) : binary;
+  }
+
+  @Override
+  public final FileBytes writeInPieces(Content content) {
+    return FileBytes.of(serialize(content));
   }
 
   /** Unrelated messages often decode without error, but not to named nodes with op names. */

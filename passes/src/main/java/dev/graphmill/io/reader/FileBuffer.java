@@ -16,6 +16,7 @@ final class FileBuffer {
   private byte[] bytes;
   private int length;
   private boolean whole;
+  private boolean filled;
 
   /** Starts in {@code scratch}, and leaves it for a larger array when it must. */
   FileBuffer(InputStream in, long expectedSize, byte[] scratch) {
@@ -24,8 +25,18 @@ final class FileBuffer {
     this.bytes = scratch;
   }
 
+  /** A file that is in memory already. */
+  FileBuffer(byte[] content) {
+    this(InputStream.nullInputStream(), content.length, content);
+    filled = true;
+  }
+
   /** At least the first {@code wanted} bytes, or all there are. */
   Span head(int wanted) throws IOException {
+    if (filled) {
+      length = Math.max(length, Math.min(wanted, bytes.length));
+      whole = length == bytes.length;
+    }
     while (!whole && length < wanted) {
       if (length == bytes.length && !grow(wanted)) {
         break;

@@ -100,7 +100,9 @@ public final class ModelReader {
 
   private Reading read(ModelSource source, boolean demanded) throws IOException {
     try (InputStream in = source.open()) {
-      FileBuffer buffer = new FileBuffer(in, source.size(), scratch);
+      byte[] atHand = source.bytesAtHand();
+      FileBuffer buffer =
+          atHand == null ? new FileBuffer(in, source.size(), scratch) : new FileBuffer(atHand);
       Span first = buffer.head(HEAD_BYTES);
       boolean gzip = Gzip.isGzip(first.data(), first.length());
       for (int wanted = HEAD_BYTES; ; wanted = (int) Math.min(Limits.FILE_BYTES, 16L * wanted)) {

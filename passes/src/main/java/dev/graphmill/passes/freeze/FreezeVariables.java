@@ -23,7 +23,6 @@ import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
-import dev.graphmill.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -125,14 +124,28 @@ public final class FreezeVariables implements Pass {
           variables,
           "the checkpoint is needed for state that changes, for weights past 2 GiB or by another graph, and freezing the rest would store it twice");
     } else if (!chosen.isEmpty()) {
-      Map<Integer, Tensor> values = new TreeMap<>();
-      chosen.forEach(
-          (node, source) -> values.put(node, checkpoint.read(source.key(), source.slice())));
+      Map<Integer, Value> values = new TreeMap<>();
+      chosen.forEach((node, source) -> values.put(node, read(top, node, checkpoint, source)));
       if (!checkpointStays) {
         rewriter.replaceMeta(withoutTraining(meta.withoutGraph()));
       }
       substitute(rewriter.of(top), serving, values);
     }
+  }
+
+  /** A variable's value, as the node that will hold it. */
+  private record Value(NodeSpec constant, DataType type, boolean tellsOfShapes) {}
+
+  private static Value read(
+      Body top, int variable, Checkpoint checkpoint, RestoredVariables.Source source) {
+    DataType type = top.attrs(variable).type("dtype");
+    long[] shape = checkpoint.shapeOf(source.key(), source.slice());
+    NodeSpec constant =
+        NodeSpec.constant(
+            type,
+            shape,
+            (bytes, offset) -> checkpoint.read(source.key(), source.slice(), bytes, offset));
+    return new Value(constant, type, tellsOfShapes(top, variable, shape));
   }
 
   private static void warnIfAny(GraphRewriter rewriter, int[] variables, String why) {
@@ -245,7 +258,7 @@ public final class FreezeVariables implements Pass {
       } else if (requireNonNull(checkpoint.entries().get(source.key())).getDtype() != type) {
         rewriter.decline(node, "other-type-in-checkpoint");
       } else if (!rewriter.maySharpenShapes(node)
-          && tellsOfShapes(top, node, checkpoint.read(source.key(), source.slice()))) {
+          && tellsOfShapes(top, node, checkpoint.shapeOf(source.key(), source.slice()))) {
         rewriter.decline(node, Refusal.SHARPER_SHAPES);
       } else {
         room -= bytes;
@@ -256,9 +269,9 @@ public final class FreezeVariables implements Pass {
   }
 
   /** Whether the constant would say more about some shape than the variable did. */
-  private static boolean tellsOfShapes(Body top, int variable, Tensor value) {
-    return Types.isIndex(value.dtype())
-        || !Shape.of(top.attrs(variable).value("shape").getShape()).equals(Shape.of(value.shape()));
+  private static boolean tellsOfShapes(Body top, int variable, long[] shape) {
+    return Types.isIndex(top.attrs(variable).type("dtype"))
+        || !Shape.of(top.attrs(variable).value("shape").getShape()).equals(Shape.of(shape));
   }
 
   private static Set<Integer> signatureNodes(Body top, MetaGraph meta) {
@@ -289,7 +302,7 @@ public final class FreezeVariables implements Pass {
   }
 
   /** The variable itself stays, for its saver and its trainers, until nothing protects them. */
-  private static void substitute(Rewriter rewriter, Liveness serving, Map<Integer, Tensor> values) {
+  private static void substitute(Rewriter rewriter, Liveness serving, Map<Integer, Value> values) {
     Body top = rewriter.body();
     int[] servingNodes = serving.inOrderFound();
     Map<Integer, Output> constants = new HashMap<>();
@@ -298,12 +311,10 @@ public final class FreezeVariables implements Pass {
         (variable, value) -> {
           Output constant =
               rewriter.add(
-                  variable,
-                  "frozen",
-                  NodeSpec.constant(value).controls(top.controlInputs(variable)));
+                  variable, "frozen", value.constant().controls(top.controlInputs(variable)));
           constants.put(variable, constant);
-          types.put(constant, value.dtype());
-          if (tellsOfShapes(top, variable, value)) {
+          types.put(constant, value.type());
+          if (value.tellsOfShapes()) {
             rewriter.graph().noteSharperShapes(top, variable);
           }
         });
