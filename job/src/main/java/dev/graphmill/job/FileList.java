@@ -32,7 +32,10 @@ final class FileList implements Serializable {
     for (ListedFile file : files) {
       Entry entry = file.entry();
       boolean plain =
-          entry.kind() == Entry.Kind.FILE && file.folderState() == null && file.fault() == null;
+          entry.kind() == Entry.Kind.FILE
+              && file.folderState() == null
+              && file.fault() == null
+              && file.slice() == null;
       out.writeBoolean(plain);
       if (plain) {
         out.writeUTF(entry.location());

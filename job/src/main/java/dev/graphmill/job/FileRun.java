@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * file ends as an error row; only a store that is down, or a warehouse that cannot be written,
  * fails the task.
  */
-final class FileRun {
+final class FileRun implements MemberWalk.Visitor {
   /** Faults that may not happen again, so an incremental run reads the file again. */
   private static final Set<ErrorCode> TRANSIENT =
       EnumSet.of(
@@ -70,12 +70,16 @@ final class FileRun {
   void run() throws IOException {
     String relative = environment.opener().selection().relative(file.location());
     try (MemberWalk walk =
-        new MemberWalk(environment.opener(), environment.witnesses(), file, this::take)) {
+        new MemberWalk(environment.opener(), environment.witnesses(), file, this)) {
       walk.finish();
+    }
+    if (!file.isWholeOrFirstSlice()) {
+      return;
     }
     for (String path : List.copyOf(unmetEndpoints)) {
       String detail = "The manifest names this entry, which was not found";
-      take(Member.faulty(path, relative, new GraphException(ErrorCode.MANIFEST_UNMATCHED, detail)));
+      visit(
+          Member.faulty(path, relative, new GraphException(ErrorCode.MANIFEST_UNMATCHED, detail)));
     }
   }
 
@@ -91,7 +95,13 @@ final class FileRun {
     return new MemberRows(member, environment.perFile().waivers(), sink);
   }
 
-  private void take(Member member) throws IOException {
+  @Override
+  public void passBy(Member member) {
+    unmetEndpoints.remove(environment.manifestPathOf(member.path()));
+  }
+
+  @Override
+  public void visit(Member member) throws IOException {
     MemberRows rows = rowsFor(member);
     interrupted = rows;
     ModelSource source = member.source();
@@ -112,7 +122,7 @@ final class FileRun {
             outcome.storedSha256()));
     rows.release();
     interrupted = null;
-    unmetEndpoints.remove(environment.manifestPathOf(member.path()));
+    passBy(member);
   }
 
   /** All the members of an archive have the same. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.storage.Archive;
 import dev.graphmill.storage.ListedFile;
 import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.warehouse.Part;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits the files of an incremental run into those to read and those whose rows carry over.
@@ -51,8 +53,9 @@ record Increment(List<ListedFile> toRead, List<CarryWork.Share> toCarry, Set<Par
     List<CarryWork.Share> toCarry = new ArrayList<>();
     Set<Part> reliedOn = new HashSet<>();
     Map<String, Part> optimized = warehouse.optimizedParts(earlier);
+    Set<String> currentArchives = currentArchives(earlier, environment, unread);
     for (Part index : warehouse.parts(earlier.runId(), FileRow.FILES)) {
-      // All the rows of one stored file were written by one task, so they are in one part.
+      // The rows of one stored file are in one part, unless it is an archive that was sliced.
       Map<String, List<FileRow>> rowsBySource = new HashMap<>();
       warehouse.forEachRow(
           index,
@@ -60,24 +63,29 @@ record Increment(List<ListedFile> toRead, List<CarryWork.Share> toCarry, Set<Par
           row -> rowsBySource.computeIfAbsent(row.source(), unused -> new ArrayList<>()).add(row));
       Set<String> dropped = new HashSet<>();
       long kept = 0;
+      boolean anyRowKept = false;
       for (Map.Entry<String, List<FileRow>> source : rowsBySource.entrySet()) {
         ListedFile file = unread.get(source.getKey());
         List<FileRow> rows = source.getValue();
         String stamp = rows.get(0).stamp();
-        if (file != null
-            && rows.stream().allMatch(row -> Objects.equals(stamp, row.stamp()))
-            && environment.isCurrent(stamp, file)) {
-          unread.remove(source.getKey());
+        boolean current =
+            Archive.isArchive(source.getKey())
+                ? currentArchives.contains(source.getKey())
+                : file != null
+                    && rows.stream().allMatch(row -> Objects.equals(stamp, row.stamp()))
+                    && environment.isCurrent(stamp, file);
+        if (current) {
+          kept += unread.remove(source.getKey()) == null ? 0 : 1;
           rows.stream()
               .map(FileRow::optimizedFile)
               .filter(Objects::nonNull)
               .forEach(name -> reliedOn.add(requireNonNull(optimized.get(name))));
-          kept++;
+          anyRowKept = true;
         } else {
           rows.forEach(row -> dropped.add(row.path()));
         }
       }
-      if (kept > 0) {
+      if (anyRowKept) {
         Map<String, Part> tables = requireNonNull(filesByPart.get(index.name()));
         reliedOn.addAll(tables.values());
         toCarry.add(part(tables, dropped, kept));
@@ -85,6 +93,36 @@ record Increment(List<ListedFile> toRead, List<CarryWork.Share> toCarry, Set<Par
     }
     toRead.addAll(unread.values());
     return new Increment(toRead, toCarry, reliedOn);
+  }
+
+  /** The archives whose rows all still hold, in whichever parts they are. */
+  private static Set<String> currentArchives(
+      RunManifest earlier, TaskEnvironment environment, Map<String, ListedFile> listed)
+      throws IOException {
+    if (listed.keySet().stream().noneMatch(Archive::isArchive)) {
+      return Set.of();
+    }
+    Map<String, Set<@Nullable String>> stamps = new HashMap<>();
+    environment
+        .warehouse()
+        .forEachRow(
+            earlier.runId(),
+            FileRow.FILES,
+            row -> {
+              if (Archive.isArchive(row.source())) {
+                stamps.computeIfAbsent(row.source(), unused -> new HashSet<>()).add(row.stamp());
+              }
+            });
+    Set<String> current = new HashSet<>();
+    for (Map.Entry<String, Set<@Nullable String>> archive : stamps.entrySet()) {
+      ListedFile file = listed.get(archive.getKey());
+      if (file != null
+          && archive.getValue().size() == 1
+          && environment.isCurrent(archive.getValue().iterator().next(), file)) {
+        current.add(archive.getKey());
+      }
+    }
+    return current;
   }
 
   private static CarryWork.Share part(Map<String, Part> files, Set<String> dropped, long kept) {

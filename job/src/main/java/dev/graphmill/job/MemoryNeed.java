@@ -31,7 +31,7 @@ final class MemoryNeed {
   private static final double TO_REWRITE = 2.5;
 
   // Frozen weights are read into their nodes and written from there. Passes copy some of them.
-  private static final double TO_FREEZE = 1.75;
+  private static final double TO_FREEZE = 1.6;
 
   /** A result of up to this size is also joined into one array. */
   private static final long LARGEST_JOINED = OptimizedRow.PART_BYTES;

@@ -1,5 +1,6 @@
 package dev.graphmill.job;
 
+import dev.graphmill.storage.ArchiveSlicer;
 import dev.graphmill.storage.Inputs;
 import dev.graphmill.storage.ListedFile;
 import dev.graphmill.storage.Lister;
@@ -121,12 +122,29 @@ public final class MillJob {
     PartChecks.require(cluster, split.reliedOn());
     int cores = cluster.cores();
     List<Work> tasks = new ArrayList<>();
-    Packer.pack(split.toRead(), ListedFile::cost, cores)
+    boolean readsCheckpoints = new MemoryNeed(environment.perFile().plan()).readsCheckpoints();
+    Packer.pack(
+            sliced(environment.opener(), split.toRead()),
+            readsCheckpoints ? ListedFile::costWithCompanions : ListedFile::cost,
+            cores)
         .forEach(batch -> tasks.add(new ReadWork(new FileList(batch))));
     Packer.pack(split.toCarry(), CarryWork.Share::cost, cores)
         .forEach(batch -> tasks.add(new CarryWork(batch)));
     lap("start");
     return tasks;
+  }
+
+  /** The files, with each archive that would keep one core busy too long in slices. */
+  private List<ListedFile> sliced(Opener opener, List<ListedFile> files) {
+    ArchiveSlicer slicer = ArchiveSlicer.forJob(opener, files, cluster.cores());
+    List<ListedFile> large = files.stream().filter(slicer::isWorthSlicing).toList();
+    if (large.isEmpty()) {
+      return files;
+    }
+    List<ListedFile> all = new ArrayList<>(files);
+    all.removeIf(slicer::isWorthSlicing);
+    cluster.runEach(large, slicer::slice).forEach(all::addAll);
+    return all;
   }
 
   private List<Work.Result> execute(TaskEnvironment environment, List<Work> tasks) {

@@ -16,7 +16,7 @@ record ReadWork(FileList listed) implements Work {
 
   @Override
   public long files() {
-    return listed.files().size();
+    return listed.files().stream().filter(ListedFile::isWholeOrFirstSlice).count();
   }
 
   @Override
@@ -26,8 +26,8 @@ record ReadWork(FileList listed) implements Work {
     String optimizedFile = writer.publishedName(OptimizedRow.OPTIMIZED);
     for (ListedFile file : listed.files()) {
       new FileRun(environment, mill, file, sink, optimizedFile).run();
-      Progress.noteLocal(1, file.cost());
+      Progress.noteLocal(file.isWholeOrFirstSlice() ? 1 : 0, file.cost());
     }
-    tally.noteRead(listed.files().size());
+    tally.noteRead(files());
   }
 }

@@ -22,21 +22,31 @@ public final class FolderState {
    * same for its other companions. Null for a format that has none.
    */
   public static @Nullable String of(Storage storage, String location) throws IOException {
+    return look(storage, location).state();
+  }
+
+  /** What {@link #of} gives, and the size of the files that the model loads. */
+  record Seen(@Nullable String state, long loadedBytes) {}
+
+  static Seen look(Storage storage, String location) throws IOException {
     Companions companions = Formats.companionsOf(location);
     if (companions == null) {
-      return null;
+      return new Seen(null, 0);
     }
     StoredFolder folder = new StoredFolder(storage, location);
     List<String> loaded = new ArrayList<>();
     List<String> others = new ArrayList<>();
+    long loadedBytes = 0;
     for (String relative : companions.in(folder).keySet()) {
       Entry file = folder.seen(relative);
       if (file != null) {
         boolean isLoaded = requireNonNull(companions.roleOf(relative)).affectsAnswers();
         (isLoaded ? loaded : others).add(relative + version(file));
+        loadedBytes += isLoaded ? file.size() : 0;
       }
     }
-    return hash(String.join("\n", loaded)) + ":" + hash(String.join("\n", others));
+    return new Seen(
+        hash(String.join("\n", loaded)) + ":" + hash(String.join("\n", others)), loadedBytes);
   }
 
   /** Whether the files that the model loads are as a run found them, if it recorded that. */

@@ -113,7 +113,9 @@ public record Lister(Storage storage, Selection selection, String avoid, boolean
       String detail = "This is a link to nothing, or lies in a folder that may not be searched";
       found.files.add(ListedFile.faulty(location, ErrorCode.UNREADABLE, detail));
     } else {
-      found.files.add(new ListedFile(entry, FolderState.of(storage, location), null));
+      FolderState.Seen companions = FolderState.look(storage, location);
+      found.files.add(
+          new ListedFile(entry, companions.state(), null, companions.loadedBytes(), null));
     }
   }
 

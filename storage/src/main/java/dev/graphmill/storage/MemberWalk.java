@@ -18,6 +18,9 @@ public final class MemberWalk implements Closeable {
   /** If it throws an I/O error, it is next given the same member again, or the faulty one. */
   public interface Visitor {
     void visit(Member member) throws IOException;
+
+    /** Is told of a member that belongs to another slice. */
+    default void passBy(Member member) {}
   }
 
   private final Opener opener;
@@ -72,10 +75,18 @@ public final class MemberWalk implements Closeable {
   private boolean visitNext() throws IOException {
     try {
       Member member = next();
+      Slice slice = file.slice();
       if (member == null) {
+        if (slice != null && visited != slice.members()) {
+          throw ArchiveCursor.damaged("The archive changed while it was read");
+        }
         return false;
       }
-      visitor.visit(member);
+      if (slice == null || slice.contains(visited)) {
+        visitor.visit(member);
+      } else {
+        visitor.passBy(member);
+      }
       visited++;
       return true;
     } catch (IOException e) {

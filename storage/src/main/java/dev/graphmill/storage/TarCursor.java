@@ -26,7 +26,8 @@ final class TarCursor implements ArchiveCursor {
   /** How many zeros may follow an archive, so that a gzip bomb cannot hide there. */
   private static final int MOST_PADDING = 256 << 20;
 
-  private final InputStream plain;
+  private final SeekingStream plain;
+  private final boolean gzip;
   private MarkedTar tar;
 
   /** The library takes the end of the stream for the end of the archive. This tells them apart. */
@@ -58,10 +59,11 @@ final class TarCursor implements ArchiveCursor {
   }
 
   TarCursor(InputStream stored, boolean gzip) throws IOException {
+    this.gzip = gzip;
     try {
       InputStream expanded =
           gzip ? new GZIPInputStream(new AlwaysAvailable(stored), BUFFER_BYTES) : stored;
-      plain = new BufferedInputStream(expanded, BUFFER_BYTES);
+      plain = new SeekingStream(new BufferedInputStream(expanded, BUFFER_BYTES));
       tar = new MarkedTar(plain);
     } catch (IOException e) {
       stored.close();
@@ -71,6 +73,10 @@ final class TarCursor implements ArchiveCursor {
 
   @Override
   public @Nullable Header next() throws IOException {
+    TarArchiveEntry last = tar.getCurrentEntry();
+    if (!gzip && last != null && !last.isSparse()) {
+      plain.passOver(tar);
+    }
     while (true) {
       TarArchiveEntry entry = tar.getNextEntry();
       if (entry == null) {
