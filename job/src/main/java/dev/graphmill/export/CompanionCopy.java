@@ -6,6 +6,7 @@ import dev.graphmill.engine.KeptCompanions;
 import dev.graphmill.io.Companions;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.checkpoint.ShardCheck;
+import dev.graphmill.io.checkpoint.TrimmedCheckpoint;
 import dev.graphmill.io.formats.Formats;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -44,7 +45,7 @@ public final class CompanionCopy {
     }
     kept.outdated()
         .forEach(file -> warnings.add("left out " + file + ", which the rewrite made false"));
-    shards = checkIndex();
+    shards = kept.trimmed() == null ? checkIndex() : null;
   }
 
   /** Graphs are often published with a part of their checkpoint only, so that is no error. */
@@ -93,6 +94,11 @@ public final class CompanionCopy {
   }
 
   private void copy(String file, OutputStream out) throws IOException {
+    TrimmedCheckpoint trimmed = kept.trimmed();
+    if (trimmed != null && trimmed.sizes().containsKey(file)) {
+      trimmed.write(file, out);
+      return;
+    }
     CountingOutputStream counted = new CountingOutputStream(out);
     try (InputStream in = folder.open(file)) {
       if (shards != null) {

@@ -85,8 +85,15 @@ final class ItemWriter implements Closeable {
       return;
     }
     boolean changed =
-        originals.companionsOf(file) != null && !content.sha256().equals(item.sha256());
+        originals.companionsOf(file) != null && !sha256(item, content).equals(item.sha256());
     write(item, content, changed ? parse(file, bytes) : null);
+  }
+
+  /** The task has checked a rewrite against its recorded hash, so that need not be made again. */
+  private String sha256(ExportItem item, FileContent content) throws IOException {
+    String recorded = item.file().optimizedSha256();
+    boolean asStored = encoding == null && item.version() == ExportItem.Version.REWRITTEN;
+    return asStored && recorded != null ? recorded : content.sha256();
   }
 
   /** The model is what the content holds; null if that is the original, byte for byte. */

@@ -7,6 +7,9 @@ import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
+import dev.graphmill.io.checkpoint.Checkpoint;
+import dev.graphmill.io.checkpoint.TrimmedCheckpoint;
+import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.passes.freeze.CheckpointUse;
 import dev.graphmill.verify.Requests;
 import dev.graphmill.verify.WarmupRequests;
@@ -19,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which of a model's companion files go with its rewritten graph. {@code export} and {@code
@@ -26,8 +30,10 @@ import java.util.TreeMap;
  *
  * @param sizes by path in the model's folder
  * @param outdated those left out because the rewrite made them false
+ * @param trimmed what is written in place of the checkpoint, for a model that was frozen in part
  */
-public record KeptCompanions(SortedMap<String, Long> sizes, List<String> outdated) {
+public record KeptCompanions(
+    SortedMap<String, Long> sizes, List<String> outdated, @Nullable TrimmedCheckpoint trimmed) {
   private static final int LARGEST_WARMUP = 1 << 30;
 
   /** The graphs before the rewrite. They are parsed again only if a companion depends on them. */
@@ -37,7 +43,7 @@ public record KeptCompanions(SortedMap<String, Long> sizes, List<String> outdate
 
   /** All of them, as for a graph file that is unchanged, byte for byte. */
   public static KeptCompanions all(Companions companions, ModelFolder folder) throws IOException {
-    return new KeptCompanions(companions.in(folder), List.of());
+    return new KeptCompanions(companions.in(folder), List.of(), null);
   }
 
   /** Those of these files that are still needed, and still true, beside a changed graph file. */
@@ -66,7 +72,27 @@ public record KeptCompanions(SortedMap<String, Long> sizes, List<String> outdate
       }
     }
     madeFalse.forEach(kept::remove);
-    return new KeptCompanions(kept, madeFalse);
+    TrimmedCheckpoint smaller = trim(rewritten, companions, folder);
+    if (smaller != null) {
+      kept.keySet().removeIf(file -> companions.roleOf(file) == Companions.Role.CHECKPOINT);
+      kept.putAll(smaller.sizes());
+    }
+    return new KeptCompanions(kept, madeFalse, smaller);
+  }
+
+  private static @Nullable TrimmedCheckpoint trim(
+      ModelFile rewritten, Companions companions, ModelFolder folder) throws IOException {
+    Set<String> keys = CheckpointUse.onlyKeysRead(rewritten);
+    // A second graph file in the folder shares the checkpoint, and may need the rest of it.
+    if (keys.isEmpty()
+        || !companions.ownFolder()
+        || folder.files(SavedModelFormat::isGraphFile, name -> false).size() > 1) {
+      return null;
+    }
+    Checkpoint whole = Checkpoint.in(folder, companions.checkpointPrefix());
+    return whole != null && keys.stream().allMatch(whole::isInOnePiece)
+        ? whole.keeping(keys)
+        : null;
   }
 
   public long bytes() {

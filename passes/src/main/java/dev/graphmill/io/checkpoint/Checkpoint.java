@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -129,6 +130,10 @@ public final class Checkpoint {
     return Stream.concat(Stream.of(prefix + ".index"), shards.distinct()).toList();
   }
 
+  public boolean isOfSavedModel() {
+    return prefix.equals(SAVED_MODEL_PREFIX);
+  }
+
   public boolean canRead(String key) {
     return bytesOf(key, "") >= 0;
   }
@@ -154,6 +159,32 @@ public final class Checkpoint {
                     part.entry().getSize() < Limits.FILE_BYTES
                         && shardSize(part.entry()) != ModelFolder.ABSENT);
     return present && bytes < Limits.FILE_BYTES ? (long) bytes : -1;
+  }
+
+  /**
+   * Whether a tensor of any size is numeric, and lies in one piece within a shard that is there.
+   */
+  public boolean isInOnePiece(String key) {
+    BundleEntryProto entry = entries.get(key);
+    return entry != null
+        && entry.getSlicesCount() == 0
+        && header.getEndianness() == BundleHeaderProto.Endianness.LITTLE
+        && key.indexOf('\uFFFD')
+            < 0 // stands for bytes that are no UTF-8, and cannot be written back
+        && DataTypes.width(entry.getDtype()) > 0
+        && entry.getOffset() >= 0
+        && entry.getSize() == regionOf(key, "").elements() * widthOf(key)
+        && entry.getSize() <= shardSize(entry) - entry.getOffset();
+  }
+
+  /** A copy with only these tensors, each of which {@link #isInOnePiece}. */
+  public TrimmedCheckpoint keeping(Collection<String> keys) {
+    List<TrimmedCheckpoint.Kept> kept = new ArrayList<>();
+    for (String key : keys) {
+      BundleEntryProto entry = requireNonNull(entries.get(key));
+      kept.add(new TrimmedCheckpoint.Kept(key, shardOf(entry), entry));
+    }
+    return new TrimmedCheckpoint(folder, prefix, header, kept);
   }
 
   /** Reads a tensor that {@link #canRead} allows, the first time only. */
@@ -336,7 +367,7 @@ public final class Checkpoint {
         Locale.ROOT, "%s.data-%05d-of-%05d", prefix, entry.getShardId(), header.getNumShards());
   }
 
-  private static GraphException damaged(String how) {
+  static GraphException damaged(String how) {
     return new GraphException(ErrorCode.BAD_CHECKPOINT, "The checkpoint cannot be read: " + how);
   }
 }

@@ -25,13 +25,13 @@ import java.util.function.BiConsumer;
  * index would be read as sound, and it needs a local file, which a model in an archive is not.
  */
 final class SortedTable {
-  private static final int FOOTER_BYTES = 48;
-  private static final long MAGIC = 0xdb4775248b80fb57L;
+  static final int FOOTER_BYTES = 48;
+  static final long MAGIC = 0xdb4775248b80fb57L;
 
   /** After each block come its compression type and a checksum. */
   private static final int TRAILER_BYTES = 5;
 
-  private static final byte UNCOMPRESSED = 0;
+  static final byte UNCOMPRESSED = 0;
   private static final byte SNAPPY = 1;
 
   /** No Snappy stream expands further than this. */

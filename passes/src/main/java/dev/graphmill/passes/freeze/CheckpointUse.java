@@ -1,11 +1,14 @@
 package dev.graphmill.passes.freeze;
 
+import dev.graphmill.facts.weights.RestoredVariables;
+import dev.graphmill.graph.Graph;
 import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.wire.WireException;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.MetaGraphDef;
 
@@ -29,13 +32,36 @@ public final class CheckpointUse {
     }
   }
 
-  private static boolean loaderReads(@Nullable MetaGraph meta) {
-    if (meta == null) {
-      return true;
+  /**
+   * The only keys that a model which was frozen in part can read from its checkpoint. Empty for any
+   * other model, and in doubt.
+   */
+  public static Set<String> onlyKeysRead(ModelFile file) {
+    MetaGraph meta = file.graphs().size() == 1 ? file.graphs().get(0).meta() : null;
+    try {
+      if (meta == null || !PartialSaver.isSaverOf(meta) || readsBesidesSaver(meta)) {
+        return Set.of();
+      }
+      Graph graph = file.graphs().get(0).graph();
+      int[] restores = graph.top().nodesWithOp(RESTORES);
+      RestoredVariables saver = RestoredVariables.bySaver(graph.top(), meta);
+      boolean onlySaverReads =
+          restores.length == 1
+              && saver.restoring.isKept(restores[0])
+              && graph.bodies().stream().filter(body -> body.hasOp(RESTORES)).count() == 1;
+      return onlySaverReads ? saver.keys : Set.of();
+    } catch (WireException damagedMetaGraph) {
+      return Set.of();
     }
+  }
+
+  private static boolean loaderReads(@Nullable MetaGraph meta) {
+    return meta == null || meta.withoutGraph().hasSaverDef() || readsBesidesSaver(meta);
+  }
+
+  private static boolean readsBesidesSaver(MetaGraph meta) {
     MetaGraphDef def = meta.withoutGraph();
-    return def.hasSaverDef()
-        || def.hasObjectGraphDef()
+    return def.hasObjectGraphDef()
         || SAVED_COLLECTIONS.stream().anyMatch(def::containsCollectionDef)
         // An asset's path may lead into the checkpoint's folder.
         || meta.assets().stream().anyMatch(asset -> asset.getFilename().contains(".."));

@@ -33,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -53,13 +54,19 @@ public final class FreezeVariables implements Pass {
           false,
           "Freeze what can be, even if the checkpoint must stay. Those weights are then stored twice.");
 
+  public static final Option<Long> MAX_BYTES =
+      Option.number(
+          "freeze-variables.max-bytes",
+          Limits.FILE_BYTES,
+          "If a graph with its weights would be larger, the largest weights stay variables, and up to half this many bytes are frozen.");
+
   private static final PassInfo INFO =
       new PassInfo(
               "freeze-variables",
               "Turns the variables of a SavedModel or a `.meta` file into constants, if its signatures only read them.")
           .mayChange(
               "The model can no longer be trained or given other weights. Only the signatures remain: no saver, object graph or training collection.")
-          .options(IN_PART);
+          .options(IN_PART, MAX_BYTES);
 
   private static final List<String> TRAINING_COLLECTIONS =
       List.of(
@@ -112,10 +119,13 @@ public final class FreezeVariables implements Pass {
       return;
     }
     RestoredVariables restored = new RestoredVariables(top, restoreOp);
-    Map<Integer, RestoredVariables.Source> chosen =
-        choose(rewriter.of(top), variables, serving, restored, checkpoint);
+    Choice choice = choose(rewriter.of(top), variables, serving, restored, checkpoint);
+    Map<Integer, RestoredVariables.Source> chosen = choice.frozen();
+    Set<Integer> provided = new HashSet<>(chosen.keySet());
+    provided.addAll(choice.keptAsVariables().keySet());
     boolean checkpointStays =
-        servesRestoredState(rewriter, serving, restored.restoring, chosen.keySet());
+        servesRestoredState(rewriter, serving, restored.restoring, provided)
+            || (rewriter.sharesCheckpoint() && !choice.keptAsVariables().isEmpty());
     if ((checkpointStays || rewriter.sharesCheckpoint()) && !rewriter.options().get(IN_PART)) {
       // The frozen weights would be stored twice, and Python's loader would go on using the others.
       chosen.keySet().forEach(node -> rewriter.of(top).decline(node, "checkpoint-still-needed"));
@@ -127,11 +137,37 @@ public final class FreezeVariables implements Pass {
       Map<Integer, Value> values = new TreeMap<>();
       chosen.forEach((node, source) -> values.put(node, read(top, node, checkpoint, source)));
       if (!checkpointStays) {
-        rewriter.replaceMeta(withoutTraining(meta.withoutGraph()));
+        replaceSaver(rewriter, meta, choice.keptAsVariables());
       }
       substitute(rewriter.of(top), serving, values);
+    } else if (choice.anyTooLarge()) {
+      warnIfAny(rewriter, variables, "their weights are too large for a graph");
     }
   }
+
+  private static void replaceSaver(
+      GraphRewriter rewriter, MetaGraph meta, SortedMap<Integer, String> keptAsVariables) {
+    MetaGraphDef.Builder frozen = withoutTraining(meta.withoutGraph()).toBuilder();
+    if (!keptAsVariables.isEmpty()) {
+      frozen.setSaverDef(PartialSaver.add(rewriter.of(rewriter.graph().top()), keptAsVariables));
+      rewriter.warn(
+          "freeze-variables kept the largest weights as variables, "
+              + keptAsVariables.size()
+              + " in all: the graph would be too large with them");
+    }
+    rewriter.replaceMeta(frozen.build());
+  }
+
+  /**
+   * What becomes of the variables that are only read.
+   *
+   * @param keptAsVariables the keys of those that do not fit, and that a saver of their own can
+   *     restore
+   */
+  private record Choice(
+      Map<Integer, RestoredVariables.Source> frozen,
+      SortedMap<Integer, String> keptAsVariables,
+      boolean anyTooLarge) {}
 
   /** A variable's value, as the node that will hold it. */
   private record Value(NodeSpec constant, DataType type, boolean tellsOfShapes) {}
@@ -217,7 +253,7 @@ public final class FreezeVariables implements Pass {
   }
 
   /** Reads no value yet. The smallest come first, so that the largest are left if not all fit. */
-  private static Map<Integer, RestoredVariables.Source> choose(
+  private static Choice choose(
       Rewriter rewriter,
       int[] variables,
       Liveness serving,
@@ -240,11 +276,15 @@ public final class FreezeVariables implements Pass {
       RestoredVariables.Source source =
           restored.keyOfVariable.getOrDefault(node, RestoredVariables.NO_SINGLE_KEY);
       sources.put(node, source);
-      sizes.put(node, checkpoint.bytesOf(source.key(), source.slice()));
+      sizes.put(
+          node,
+          isWhole(source, checkpoint)
+              ? requireNonNull(checkpoint.entries().get(source.key())).getSize()
+              : checkpoint.bytesOf(source.key(), source.slice()));
     }
-    long room = Limits.FILE_BYTES - 2L * top.graph().stored().length();
+    List<Integer> candidates = new ArrayList<>();
     for (int node : sources.keySet().stream().sorted(Comparator.comparing(sizes::get)).toList()) {
-      RestoredVariables.Source source = requireNonNull(sources.remove(node));
+      RestoredVariables.Source source = requireNonNull(sources.get(node));
       long bytes = requireNonNull(sizes.get(node));
       DataType type = top.attrs(node).type("dtype");
       if (bytes < 0) {
@@ -253,19 +293,44 @@ public final class FreezeVariables implements Pass {
         rewriter.decline(node, "shared");
       } else if (endpoints.contains(node) || !isOnlyRead(top, node, serving, readers)) {
         rewriter.decline(node, "not-only-read");
-      } else if (bytes > room) {
-        rewriter.decline(node, "past-2-gib");
       } else if (requireNonNull(checkpoint.entries().get(source.key())).getDtype() != type) {
         rewriter.decline(node, "other-type-in-checkpoint");
-      } else if (!rewriter.maySharpenShapes(node)
+      } else if (bytes < Limits.FILE_BYTES
+          && !rewriter.maySharpenShapes(node)
           && tellsOfShapes(top, node, checkpoint.shapeOf(source.key(), source.slice()))) {
         rewriter.decline(node, Refusal.SHARPER_SHAPES);
       } else {
-        room -= bytes;
-        sources.put(node, source);
+        candidates.add(node);
       }
     }
-    return sources;
+    long limit = Math.min(Limits.FILE_BYTES, rewriter.graph().options().get(MAX_BYTES));
+    long room = limit - 2L * top.graph().stored().length();
+    boolean anyTooLarge = candidates.stream().mapToLong(sizes::get).sum() > room;
+    if (anyTooLarge) {
+      // Filled to the brim, the graph would have no room for what passes and loaders add to it.
+      room = Math.min(room, limit / 2);
+    }
+    Choice choice = new Choice(new TreeMap<>(), new TreeMap<>(), anyTooLarge);
+    for (int node : candidates) {
+      RestoredVariables.Source source = requireNonNull(sources.get(node));
+      room -= requireNonNull(sizes.get(node));
+      if (room >= 0) {
+        choice.frozen().put(node, source);
+      } else {
+        rewriter.decline(node, "past-2-gib");
+        if (top.opName(node).equals("VarHandleOp")
+            && top.inputCount(node) == 0
+            && isWhole(source, checkpoint)
+            && checkpoint.isOfSavedModel()) {
+          choice.keptAsVariables().put(node, source.key());
+        }
+      }
+    }
+    return choice;
+  }
+
+  private static boolean isWhole(RestoredVariables.Source source, Checkpoint checkpoint) {
+    return source.slice().isEmpty() && checkpoint.isInOnePiece(source.key());
   }
 
   /** Whether the constant would say more about some shape than the variable did. */

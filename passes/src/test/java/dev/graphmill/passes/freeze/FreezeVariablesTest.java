@@ -1,20 +1,29 @@
 package dev.graphmill.passes.freeze;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.graphmill.engine.KeptCompanions;
 import dev.graphmill.engine.Mill;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.graph.Body;
+import dev.graphmill.io.Companions;
+import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.checkpoint.Checkpoint;
+import dev.graphmill.io.checkpoint.TrimmedCheckpoint;
+import dev.graphmill.io.formats.Formats;
 import dev.graphmill.tensor.Tensor;
+import dev.graphmill.tensor.TensorProtos;
 import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.TensorFlowOracle;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -24,10 +33,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SavedModel;
+import org.tensorflow.proto.SaverDef;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
@@ -45,6 +56,7 @@ class FreezeVariablesTest {
   private final Collected rows = new Collected();
   private final Map<String, String> options = new HashMap<>();
   private GraphDef original;
+  private ModelFile rewritten;
 
   private ModelGraph freeze(String functions, String serving) throws IOException {
     return freeze(functions, serving, "restore");
@@ -54,7 +66,9 @@ class FreezeVariablesTest {
     original =
         GraphText.parse(
             functions + "\n" + VARIABLE.formatted(folder.resolve("variables/variables")) + serving);
-    TensorFlowOracle.run(original, Map.of(), List.of("set", "save"), List.of("file"));
+    List<String> saving =
+        serving.contains("saveBoth") ? List.of("set", "saveBoth") : List.of("set", "save");
+    TensorFlowOracle.run(original, Map.of(), saving, List.of("file"));
     SavedModel.Builder model = SavedModel.newBuilder();
     MetaGraphDef.Builder meta = model.addMetaGraphsBuilder().setGraphDef(original);
     meta.getSaverDefBuilder().setFilenameTensorName("file:0").setRestoreOpName(restore);
@@ -72,17 +86,17 @@ class FreezeVariablesTest {
   }
 
   private ModelGraph rewrite() throws IOException {
-    return new Mill(
-            MillPlan.parse(
-                List.of("pass_stats", "pass_notes"),
-                "freeze-variables,default",
-                options,
-                List.of(),
-                false))
-        .process(ModelSource.of(folder.resolve("saved_model.pb")), Endpoints.NONE, rows)
-        .rewritten()
-        .graphs()
-        .get(0);
+    rewritten =
+        new Mill(
+                MillPlan.parse(
+                    List.of("pass_stats", "pass_notes"),
+                    "freeze-variables,default",
+                    options,
+                    List.of(),
+                    false))
+            .process(ModelSource.of(folder.resolve("saved_model.pb")), Endpoints.NONE, rows)
+            .rewritten();
+    return rewritten.graphs().get(0);
   }
 
   private static TensorInfo tensor(String name) {
@@ -156,6 +170,91 @@ class FreezeVariablesTest {
     assertThat(model.graph().top().find("w/frozen") != Body.NONE).isEqualTo(inPart);
     assertThat(rows.column("pass_notes", "key")).isEqualTo(inPart ? List.of() : List.of("warning"));
     assertThat(model.meta().withoutGraph().hasSaverDef()).isTrue();
+  }
+
+  /** Beside v, a variable of 40 kB, which is past the limit that this sets. */
+  private ModelGraph freezeWithLarge(String serving) throws IOException {
+    options.put("freeze-variables.max-bytes", "30000");
+    return freeze(
+        "",
+        """
+        big = VarHandleOp(shape=[10000], shared_name=big); ramp = Range(0.0, 10000.0, 1.0)
+        saveBoth = SaveV2(file, ["w", "big"], ["", ""], [3.0,5.0], ramp, ^save)
+        again = RestoreV2(file, ["big"], [""], dtypes=[float]); also = AssignVariableOp(big, again)
+        both = NoOp(^restore, ^also); small = ReadVariableOp(v); m = Mul(x, small)
+        """
+            + serving,
+        "both");
+  }
+
+  @Test
+  void largestWeightStaysAVariableInACheckpointOfItsOwn(@TempDir Path exported) throws IOException {
+    ModelGraph model = freezeWithLarge("g = ResourceGather(big, [7,9999]); y = Add(m, g)");
+    assertThat(rows.rows("errors")).isEmpty();
+    assertThat(rows.column("pass_notes", "value").toString()).contains("largest weights");
+    assertThat(model.graph().top().find("v")).isEqualTo(Body.NONE);
+
+    TrimmedCheckpoint trimmed = keptCompanions().trimmed();
+    writeTo(exported, trimmed);
+    assertThat(Checkpoint.in(ModelFolder.of(exported)).entries()).containsOnlyKeys("big");
+    Map<String, Tensor> feeds = new HashMap<>(TensorFlowOracle.feedsFor(original, 1));
+    List<Tensor> expected = TensorFlowOracle.run(original, feeds, List.of("both"), List.of("y"));
+    SaverDef saver = model.meta().withoutGraph().getSaverDef();
+    GraphDef.Builder frozen = model.graph().toProto().toBuilder();
+    Tensor prefix =
+        Tensor.ofStrings(
+            new long[0],
+            exported
+                .resolve(Checkpoint.SAVED_MODEL_PREFIX)
+                .toString()
+                .getBytes(StandardCharsets.UTF_8));
+    frozen.getNodeBuilderList().stream()
+        .filter(node -> saver.getFilenameTensorName().equals(node.getName() + ":0"))
+        .forEach(
+            node ->
+                node.putAttr(
+                    "value",
+                    AttrValue.newBuilder().setTensor(TensorProtos.toProto(prefix)).build()));
+    TensorFlowOracle.assertSame(
+        expected,
+        TensorFlowOracle.run(
+            frozen.build(), feeds, List.of(saver.getRestoreOpName()), List.of("y")),
+        0);
+
+    Path shard = folder.resolve("variables/variables.data-00000-of-00001");
+    Files.write(shard, new byte[(int) Files.size(shard)]);
+    assertThatThrownBy(() -> writeTo(exported, trimmed)).hasMessageContaining("fails its checksum");
+  }
+
+  @Test
+  void checkpointStaysWholeForALargeVariableThatIsWritten() throws IOException {
+    ModelGraph model =
+        freezeWithLarge("bump = AssignAddVariableOp(big, ramp); y = Identity(m, ^bump)");
+    assertThat(model.meta().withoutGraph().getSaverDef().getRestoreOpName()).isEqualTo("both");
+    assertThat(keptCompanions().trimmed()).isNull();
+  }
+
+  @Test
+  void checkpointStaysWholeForASecondGraphFile() throws IOException {
+    freezeWithLarge("g = ResourceGather(big, [7,9999]); y = Add(m, g)");
+    Files.writeString(folder.resolve("saved_model.pbtxt"), "");
+    assertThat(keptCompanions().trimmed()).isNull();
+  }
+
+  private KeptCompanions keptCompanions() throws IOException {
+    Companions companions = Formats.companionsOf("saved_model.pb");
+    ModelFolder beside = ModelFolder.of(folder);
+    return KeptCompanions.all(companions, beside)
+        .after(rewritten, rewritten::originalGraphs, companions, beside);
+  }
+
+  private static void writeTo(Path model, TrimmedCheckpoint checkpoint) throws IOException {
+    Files.createDirectories(model.resolve("variables"));
+    for (String file : checkpoint.sizes().keySet()) {
+      try (OutputStream out = Files.newOutputStream(model.resolve(file))) {
+        checkpoint.write(file, out);
+      }
+    }
   }
 
   @Test
