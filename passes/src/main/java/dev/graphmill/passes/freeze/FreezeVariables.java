@@ -151,9 +151,7 @@ public final class FreezeVariables implements Pass {
     if (!keptAsVariables.isEmpty()) {
       frozen.setSaverDef(PartialSaver.add(rewriter.of(rewriter.graph().top()), keptAsVariables));
       rewriter.warn(
-          "freeze-variables kept the largest weights as variables, "
-              + keptAsVariables.size()
-              + " in all: the graph would be too large with them");
+          "freeze-variables kept the largest weights as variables: the graph would be too large with them");
     }
     rewriter.replaceMeta(frozen.build());
   }
