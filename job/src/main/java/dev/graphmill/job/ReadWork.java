@@ -22,7 +22,8 @@ record ReadWork(FileList listed) implements Work {
   @Override
   public void produce(TaskEnvironment environment, PartWriter writer, RowSink sink, Tally tally)
       throws IOException {
-    Mill mill = new Mill(environment.perFile().plan());
+    CompilerHints.give();
+    Mill mill = new Mill(environment.perFile().plan()).reusingMemory();
     String optimizedFile = writer.publishedName(OptimizedRow.OPTIMIZED);
     for (ListedFile file : listed.files()) {
       new FileRun(environment, mill, file, sink, optimizedFile).run();

@@ -59,7 +59,7 @@ public final class Mill {
   private final List<Analysis> analyses;
   private final Options options;
   private final @Nullable Optimizer optimizer;
-  private final ModelReader reader;
+  private ModelReader reader;
   private Predicate<Column<?>> needed = column -> true;
 
   public Mill(MillPlan plan) {
@@ -82,10 +82,19 @@ public final class Mill {
     optimizer = stages == null ? null : new Optimizer(stages, plan);
     // A rewritten file is returned to the caller and points into the read buffer, so only a scan
     // can reuse that buffer.
-    reader = optimizer == null ? ModelReader.reusingMemory() : new ModelReader();
-    if (!Collections.disjoint(tables, Tables.OF_EVERY_FORMAT)) {
-      reader.forEveryFormat();
+    reader = forFormats(optimizer == null ? ModelReader.reusingMemory() : new ModelReader());
+  }
+
+  /** For a caller that is done with a file's rows and its outcome before it asks for the next. */
+  public Mill reusingMemory() {
+    if (optimizer != null) {
+      reader = forFormats(ModelReader.reusingMemory());
     }
+    return this;
+  }
+
+  private ModelReader forFormats(ModelReader plain) {
+    return Collections.disjoint(tables, Tables.OF_EVERY_FORMAT) ? plain : plain.forEveryFormat();
   }
 
   /** Lets analyses skip the work for all other columns, whose values must then be ignored. */

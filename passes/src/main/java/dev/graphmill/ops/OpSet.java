@@ -4,25 +4,28 @@ import static java.util.Objects.requireNonNull;
 
 /** A family of registered ops, tested by id. */
 public final class OpSet {
-  private final boolean[] members;
+  /** A bit for each op. There are hundreds of sets, and they should all stay in the cache. */
+  private final long[] members = new long[OpCatalogue.size() / Long.SIZE + 1];
 
-  private OpSet(boolean[] members) {
-    this.members = members;
-  }
+  private OpSet() {}
 
   /** Throws on a name that the catalogue lacks, so a misspelt op fails at class loading. */
   public static OpSet of(String... names) {
-    boolean[] members = new boolean[OpCatalogue.size()];
+    OpSet set = new OpSet();
     for (String name : names) {
-      members[requireNonNull(OpCatalogue.named(name), name).id()] = true;
+      set.add(requireNonNull(OpCatalogue.named(name), name).id());
     }
-    return new OpSet(members);
+    return set;
   }
 
   static OpSet ofId(int id) {
-    boolean[] members = new boolean[OpCatalogue.size()];
-    members[id] = true;
-    return new OpSet(members);
+    OpSet set = new OpSet();
+    set.add(id);
+    return set;
+  }
+
+  private void add(int id) {
+    members[id / Long.SIZE] |= 1L << id;
   }
 
   /**
@@ -37,16 +40,18 @@ public final class OpSet {
 
   /** The ops that are in this set or in any of the others. */
   public OpSet union(OpSet... others) {
-    boolean[] union = members.clone();
-    for (OpSet other : others) {
-      for (int id = 0; id < union.length; id++) {
-        union[id] |= other.members[id];
+    OpSet union = new OpSet();
+    for (int word = 0; word < members.length; word++) {
+      union.members[word] = members[word];
+      for (OpSet other : others) {
+        union.members[word] |= other.members[word];
       }
     }
-    return new OpSet(union);
+    return union;
   }
 
   public boolean contains(int opId) {
-    return opId < members.length && members[opId];
+    int word = opId >>> 6;
+    return word < members.length && (members[word] >>> opId & 1) != 0;
   }
 }

@@ -4,6 +4,7 @@ import dev.graphmill.facts.effects.Exposure;
 import dev.graphmill.graph.Body;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Option;
+import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.OptionalDouble;
@@ -67,10 +68,8 @@ public final class ErrorBudget {
       return null;
     }
     double budget = given.getAsDouble();
-    // A loop's first variable is a counter; the loop passes regroup only float32 sums.
     Body body = rewriter.body();
-    DataType type = body.is(node, Ops.WHILE) ? DataType.DT_FLOAT : body.outputType(node, 0);
-    double error = units * unitInLastPlace(type);
+    double error = units * unitInLastPlace(body, node);
     if (error > budget) {
       return Refusal.INEXACT_TYPE;
     }
@@ -79,6 +78,20 @@ public final class ErrorBudget {
       return Refusal.ROUNDED_LATER;
     }
     return error * amplification.applyAsDouble(exposure) <= budget ? null : Refusal.AMPLIFIED_LATER;
+  }
+
+  /**
+   * A loop counts as its coarsest float variable, and as float32 if its floats are all in lists.
+   */
+  private static double unitInLastPlace(Body body, int node) {
+    if (!body.is(node, Ops.WHILE)) {
+      return unitInLastPlace(body.outputType(node, 0));
+    }
+    return body.attrs(node).types("T").stream()
+        .filter(DataTypes::isFloating)
+        .mapToDouble(ErrorBudget::unitInLastPlace)
+        .max()
+        .orElse(Math.ulp(1.0f));
   }
 
   private static double unitInLastPlace(DataType type) {

@@ -1,5 +1,7 @@
 package dev.graphmill.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.facts.shape.StatedShapes;
@@ -15,8 +17,10 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -71,17 +75,24 @@ final class FusedKernels {
   private final Guards guards;
   private final Body body;
   private final BitSet sound;
+  private final BitSet candidates = new BitSet();
   private final BitSet fragile = new BitSet();
-  private final BitSet apart = new BitSet();
-  private boolean leavesBody;
+  private final BitSet nearTrap = new BitSet();
+
+  /**
+   * For each node, the ops that it holds apart from a bias. It matters if one of them is fragile.
+   */
+  private final Map<Integer, IntList> opsHeldApart = new HashMap<>();
+
+  private final BitSet holdsApart = new BitSet();
+  private final IntList leaving = new IntList();
 
   static FusedKernels of(Guards guards) {
-    FusedKernels kernels =
-        guards.body.graph().facts().get(KEY, guards.body, stale -> new FusedKernels(guards, stale));
-    if (!kernels.fragile.isEmpty()) {
-      guards.shapes(); // better shapes may clear these ops, so the pass that asks depends on shapes
-    }
-    return kernels;
+    return guards
+        .body
+        .graph()
+        .facts()
+        .get(KEY, guards.body, stale -> new FusedKernels(guards, stale));
   }
 
   private FusedKernels(Guards guards, @Nullable FusedKernels stale) {
@@ -91,23 +102,49 @@ final class FusedKernels {
     this.sound = stale == null ? new BitSet() : stale.sound;
     for (int node : body.nodesWithOp(FUSABLE)) {
       if (!sound.get(node) && !isFusedAlready(node)) {
+        candidates.set(node);
         look(node);
       }
     }
-    guards.graph.trapNodes().stream()
-        .mapToInt(body::find)
-        .filter(node -> node != Body.NONE)
-        .forEach(this::keepAround);
+    for (String name : guards.graph.trapNodes()) {
+      if (body.find(name) != Body.NONE) {
+        keepAround(body.find(name));
+      }
+    }
+  }
+
+  /**
+   * Inferring shapes is costly, so an op is judged only once an edit comes near it. One that has
+   * been removed or redefined by then is not judged, and counts as fragile.
+   */
+  private boolean isFragile(int op) {
+    if (candidates.get(op)) {
+      candidates.clear(op);
+      (body.is(op, FUSABLE) && isSupported(op) ? sound : fragile).set(op);
+    }
+    if (fragile.get(op)) {
+      guards.shapes(); // better shapes may clear this op, so the pass that asks depends on shapes
+    }
+    return fragile.get(op);
+  }
+
+  private boolean isAnyFragile(IntList ops) {
+    for (int index = 0; index < ops.size(); index++) {
+      if (isFragile(ops.get(index))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Marks what leads up to one of the {@link OptimizerTraps}, and what reads it. */
   private void keepAround(int trap) {
-    Arrays.stream(body.consumers(trap)).forEach(apart::set);
+    Arrays.stream(body.consumers(trap)).forEach(nearTrap::set);
     Set<Integer> ring = Set.of(trap);
     for (int step = 0; step <= TRAP_RADIUS; step++) {
       Set<Integer> before = new HashSet<>();
       for (int node : ring) {
-        apart.set(node);
+        nearTrap.set(node);
         IntStream.range(0, body.inputCount(node))
             .forEach(slot -> before.add(body.inputNode(node, slot)));
       }
@@ -117,12 +154,13 @@ final class FusedKernels {
 
   /** Whether the node, with its control edges and its readers, must stay as it is. */
   boolean keepsApart(int node) {
-    return apart.get(node);
+    return nearTrap.get(node)
+        || (holdsApart.get(node) && isAnyFragile(requireNonNull(opsHeldApart.get(node))));
   }
 
   /** Whether a fragile op's result leaves the function, to meet who knows what. */
   boolean leavesBody() {
-    return leavesBody;
+    return isAnyFragile(leaving);
   }
 
   /** Whether a node may get this definition, these inputs and this {@code padding} attribute. */
@@ -132,15 +170,15 @@ final class FusedKernels {
         && padding.getS().toStringUtf8().equals("EXPLICIT")
         && body.is(node, FUSABLE)) {
       Output image = inputs.get(0);
-      return image.node() < body.size() && padsExplicitly(node, image) && !apart.get(node);
+      return image.node() < body.size() && padsExplicitly(node, image) && !keepsApart(node);
     }
     if (spec == null) {
-      return !apart.get(node) || fragile.get(node) || inputs.equals(body.dataInputs(node));
+      return !keepsApart(node) || isFragile(node) || inputs.equals(body.dataInputs(node));
     }
     Op op = OpCatalogue.named(spec.op());
     boolean isBias = op != null && BIASES.contains(op.id());
-    return !apart.get(node)
-        && !(isBias && inputs.stream().anyMatch(input -> fragile.get(input.node())));
+    return !keepsApart(node)
+        && !(isBias && inputs.stream().anyMatch(input -> isFragile(input.node())));
   }
 
   /** If the pattern is there from the start, the graph evidently runs with it. */
@@ -165,18 +203,15 @@ final class FusedKernels {
   }
 
   private void look(int op) {
-    if (isSupported(op)) {
-      sound.set(op);
-      return;
-    }
-    fragile.set(op);
     IntList between = new IntList();
     between.add(op);
     boolean meetsBias = false;
     for (int next = 0; next < between.size(); next++) {
       int node = between.get(next);
       boolean leaves = body.is(node, Ops.RESULT);
-      leavesBody |= leaves;
+      if (leaves) {
+        leaving.add(op);
+      }
       if (leaves
           || body.is(node, BIASES)
           || Lowering.isLowerable(body, node)
@@ -192,13 +227,20 @@ final class FusedKernels {
     }
     if (meetsBias) {
       for (int node : between.toArray()) {
-        apart.set(node);
+        holdApart(node, op);
         // TensorFlow drops a control edge itself, once its source is a mere NoOp or constant.
-        Arrays.stream(body.controlInputs(node))
-            .filter(source -> Lowering.isLowerable(body, source))
-            .forEach(apart::set);
+        for (int source : body.controlInputs(node)) {
+          if (Lowering.isLowerable(body, source)) {
+            holdApart(source, op);
+          }
+        }
       }
     }
+  }
+
+  private void holdApart(int node, int op) {
+    holdsApart.set(node);
+    opsHeldApart.computeIfAbsent(node, unused -> new IntList(2)).add(op);
   }
 
   private boolean isSupported(int op) {

@@ -99,10 +99,14 @@ final class ReshapedVariables implements ShapeInference.Feeds {
   private void judgeAll() {
     Map<Variable, List<HandleUses.Value>> assigned = new HashMap<>();
     HandleUses uses = new HandleUses();
+    Set<Variable> judged = new HashSet<>(declared.keySet());
     for (Body body : graph.bodies()) {
       for (int node : body.nodesWithOp(Ops.VARIABLE)) {
         Variable variable = Variable.of(body, node);
         Shape shape = new Node(body, node, new Fact[0]).shapeAttr("shape");
+        if (judged.contains(variable) && shape.equals(declared.get(variable))) {
+          continue;
+        }
         List<HandleUses.Value> values =
             variable.isResource ? uses.assignedThrough(body, node) : List.of();
         if (!declared.computeIfAbsent(variable, unused -> shape).equals(shape) || values == null) {

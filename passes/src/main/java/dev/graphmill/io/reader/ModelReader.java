@@ -6,6 +6,7 @@ import dev.graphmill.io.Gzip;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.formats.Formats;
+import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.io.layered.LayeredFormat;
 import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.io.layered.UnreadFormats;
@@ -80,6 +81,9 @@ public final class ModelReader {
     String neighbour = Skips.byPath(source.path());
     if (neighbour != null && !(everyFormat && Skips.isKerasMetadata(source.path()))) {
       return Reading.skipped(neighbour);
+    }
+    if (SavedModelFormat.isGraphFile(source.path())) {
+      return readModel(source); // Loaders look for this name, so it is never skipped.
     }
     try {
       return read(source, false);

@@ -72,6 +72,12 @@ class UnreadFilesTest {
         .anyMatch(found -> found.matches("error wrong-container.*HTML.*"));
   }
 
+  @Test
+  void aRegistryUnderAFolderNamedAssetsIsNoExcuse() throws IOException {
+    assertThat(Registry.graveFindings(file("/srv/assets/m/saved_model.pb", "")))
+        .anyMatch(found -> found.contains("not-audited"));
+  }
+
   private static ModelSource keras(String... entries) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ZipArchiveOutputStream zip = new ZipArchiveOutputStream(bytes)) {
