@@ -75,6 +75,11 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <!-- These tests start whole jobs, which take every core and share the launcher's files. -->
+        <configuration><forkCount>1</forkCount></configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <annotationProcessorPaths>

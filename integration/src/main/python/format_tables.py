@@ -44,8 +44,18 @@ def keras_names() -> set[str]:
         for name, module in list(sys.modules.items()):
             if name.startswith(packages):
                 classes = (value for value in vars(module).values() if isinstance(value, type))
-                names |= {one.__name__ for one in classes if one.__module__ == name and hasattr(one, "get_config")}
-        for public in (library.activations, library.losses, library.metrics, library.layers, library.initializers):
+                names |= {
+                    one.__name__
+                    for one in classes
+                    if one.__module__ == name and hasattr(one, "get_config")
+                }
+        for public in (
+            library.activations,
+            library.losses,
+            library.metrics,
+            library.layers,
+            library.initializers,
+        ):
             names |= {name for name, value in vars(public).items() if callable(value)}
     return {name for name in names if not name.startswith("_")} - NOT_PLAIN - NOT_OBJECTS
 
@@ -58,13 +68,14 @@ def write(path: Path, comment: str, names: list[str]) -> None:
 def main() -> None:
     write(
         RESOURCES / "keras/keras-names.tsv",
-        f"The classes and functions of Keras {keras.__version__} and tf-keras {tf_keras.__version__} (Apache-2.0).",
+        f"The classes and functions of Keras {keras.__version__} and tf-keras"
+        f" {tf_keras.__version__} (Apache-2.0).",
         sorted(keras_names()),
     )
     by_code = {code: name for name, code in vars(BuiltinOperator).items() if name.isupper()}
     write(
         RESOURCES / "tflite/operators.tsv",
-        f"The builtin operators of TFLite {tf.__version__} (Apache-2.0), in the order of their codes.",
+        f"The builtin operators of TFLite {tf.__version__} (Apache-2.0), by their codes.",
         [by_code[code] for code in range(len(by_code))],
     )
 

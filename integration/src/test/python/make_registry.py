@@ -45,7 +45,10 @@ def save(model, target):
 
 def to_tflite(saved_model, target):
     converter = tf.lite.TFLiteConverter.from_saved_model(str(saved_model))
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    converter.target_spec.supported_ops = [
+        tf.lite.OpsSet.TFLITE_BUILTINS,
+        tf.lite.OpsSet.SELECT_TF_OPS,
+    ]
     target.write_bytes(converter.convert())
 
 
@@ -53,7 +56,12 @@ def sound_models(root):
     facts = {}
     work = {convolutional: 4 * 4 * 27 * 12 + 12 * 2, recurrent: 7 * (4 + 3) * 9}
     for recipe, multiply_adds in work.items():
-        for k, form in ((keras, "-3/saved_model.pb"), (tf_keras, "-2/saved_model.pb"), (tf_keras, ".h5"), (keras, ".keras")):
+        for k, form in (
+            (keras, "-3/saved_model.pb"),
+            (tf_keras, "-2/saved_model.pb"),
+            (tf_keras, ".h5"),
+            (keras, ".keras"),
+        ):
             if recipe is recurrent and form.startswith("-2"):
                 continue  # Its traces are large.
             model, name = recipe(k), recipe.__name__ + form
@@ -61,7 +69,10 @@ def sound_models(root):
             rows = tf.ones([2, *model.input_shape[1:]])
             model.fit(rows, model(rows) + 1, verbose=0)
             save(model, root / name.removesuffix("/saved_model.pb"))
-            facts[name] = {"parameters": model.count_params(), "multiply_adds": multiply_adds if "/" in form else None}
+            facts[name] = {
+                "parameters": model.count_params(),
+                "multiply_adds": multiply_adds if "/" in form else None,
+            }
     to_tflite(root / "convolutional-2", root / "convolutional.tflite")
     facts["convolutional.tflite"] = {"multiply_adds": work[convolutional]}
     return facts
@@ -80,7 +91,9 @@ def versions(root):
 def flagged_models(root, sound):
     double = eval("lambda x: x * 2")  # Keras stores the name of the file that a function is in.
     for k, name in ((keras, "lambda.keras"), (tf_keras, "lambda.h5"), (tf_keras, "lambda")):
-        inner = k.Sequential([k.Input((3, 4)), k.layers.TimeDistributed(k.layers.Lambda(double, name="double"))])
+        inner = k.Sequential(
+            [k.Input((3, 4)), k.layers.TimeDistributed(k.layers.Lambda(double, name="double"))]
+        )
         save(k.Sequential([k.Input((3, 4)), inner]), root / name)
     for name in ("link", "storage", "virtual"):
         with h5py.File(shutil.copy(sound / "recurrent.h5", root / f"{name}.h5"), "a") as file:

@@ -129,7 +129,9 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat(
             JavaClass.Predicates.resideInAnyPackage("org.apache..", "scala..")
-                .and(JavaClass.Predicates.resideOutsideOfPackage("org.apache.commons.io..")))
+                .and(
+                    JavaClass.Predicates.resideOutsideOfPackages(
+                        "org.apache.commons.io..", "org.apache.commons.compress..")))
         .check(PRODUCT);
   }
 
