@@ -2,16 +2,24 @@ package dev.graphmill.job;
 
 import dev.graphmill.storage.Entry;
 import dev.graphmill.storage.ListedFile;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.zip.Deflater;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
 
 /**
  * The files of one task. They travel field by field, because Java's serialization of as many
- * records takes a noticeable part of a scan.
+ * records takes a noticeable part of a scan. And they travel compressed, because the driver keeps
+ * every task's bytes until the job ends.
  */
 final class FileList implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -28,6 +36,18 @@ final class FileList implements Serializable {
 
   private void writeObject(ObjectOutputStream out) throws IOException {
     out.defaultWriteObject();
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    Deflater deflater = new Deflater(Deflater.BEST_SPEED);
+    try (ObjectOutputStream fields =
+        new ObjectOutputStream(new DeflaterOutputStream(packed, deflater))) {
+      writeFiles(fields);
+    } finally {
+      deflater.end();
+    }
+    out.writeObject(packed.toByteArray());
+  }
+
+  private void writeFiles(ObjectOutputStream out) throws IOException {
     out.writeInt(files.size());
     for (ListedFile file : files) {
       Entry entry = file.entry();
@@ -50,6 +70,14 @@ final class FileList implements Serializable {
 
   private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
     in.defaultReadObject();
+    InputStream packed = new ByteArrayInputStream((byte[]) in.readObject());
+    try (ObjectInputStream fields =
+        new ObjectInputStream(new BufferedInputStream(new InflaterInputStream(packed)))) {
+      readFiles(fields);
+    }
+  }
+
+  private void readFiles(ObjectInputStream in) throws IOException, ClassNotFoundException {
     files = new ArrayList<>();
     for (int left = in.readInt(); left > 0; left--) {
       if (in.readBoolean()) {

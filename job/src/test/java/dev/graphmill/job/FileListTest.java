@@ -6,6 +6,7 @@ import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.storage.Entry;
 import dev.graphmill.storage.ListedFile;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.SerializationUtils;
 import org.junit.jupiter.api.Test;
 
@@ -20,5 +21,18 @@ class FileListTest {
                 new Entry("/m/saved_model.pb", Entry.Kind.FILE, 1, 2, ""), "state", null),
             ListedFile.faulty("/m/loop", ErrorCode.LINK_LOOP, "It leads back to itself"));
     assertThat(SerializationUtils.roundtrip(new FileList(files)).files()).isEqualTo(files);
+  }
+
+  @Test
+  void fileTakesFarFewerBytesThanItsPath() {
+    List<ListedFile> files =
+        IntStream.range(0, 1000)
+            .mapToObj(
+                number ->
+                    "s3a://models/ranking/nightly/team-" + number % 7 + "/model-" + number + ".pb")
+            .map(path -> new ListedFile(new Entry(path, Entry.Kind.FILE, 5000, 7, ""), null, null))
+            .toList();
+    assertThat(SerializationUtils.serialize(new FileList(files)).length)
+        .isLessThan(20 * files.size());
   }
 }
