@@ -1,6 +1,8 @@
 package dev.graphmill.integration.bench;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -57,7 +59,20 @@ record Contender(String name, List<String> command, Step before, boolean runsOnc
             "local[*]",
             "--driver-memory",
             HEAP,
-            "job/target/graphmill-spark.jar");
+            "job/target/graphmill-spark.jar")
+        .under("env", "PYSPARK_PYTHON=" + pythonBeside(sparkSubmit));
+  }
+
+  /** The spark-submit of a Python environment finds Spark by asking that environment's Python. */
+  private static String pythonBeside(String program) {
+    return Stream.of(System.getenv("PATH").split(":"))
+        .map(folder -> program.contains("/") ? Path.of(program) : Path.of(folder, program))
+        .filter(Files::exists)
+        .findFirst()
+        .map(found -> found.resolveSibling("python3"))
+        .filter(Files::exists)
+        .map(Path::toString)
+        .orElse("python3");
   }
 
   Contender after(Step preparation) {
