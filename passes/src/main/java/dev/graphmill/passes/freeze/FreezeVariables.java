@@ -58,7 +58,7 @@ public final class FreezeVariables implements Pass {
       Option.number(
           "freeze-variables.max-bytes",
           Limits.FILE_BYTES,
-          "If a graph with its weights would be larger, the largest weights stay variables, and up to half this many bytes are frozen.");
+          "If a graph with its weights would be larger, the largest weights stay variables, and up to an eighth as many bytes are frozen.");
 
   private static final PassInfo INFO =
       new PassInfo(
@@ -305,8 +305,8 @@ public final class FreezeVariables implements Pass {
     long room = limit - 2L * top.graph().stored().length();
     boolean anyTooLarge = candidates.stream().mapToLong(sizes::get).sum() > room;
     if (anyTooLarge) {
-      // Filled to the brim, the graph would have no room for what passes and loaders add to it.
-      room = Math.min(room, limit / 2);
+      // Python's loader copies a constant some twenty times, and a variable hardly at all.
+      room = Math.min(room, limit / 8);
     }
     Choice choice = new Choice(new TreeMap<>(), new TreeMap<>(), anyTooLarge);
     for (int node : candidates) {
