@@ -73,6 +73,11 @@ def sound_models(root):
                 "parameters": model.count_params(),
                 "multiply_adds": multiply_adds if "/" in form else None,
             }
+    for form in (".keras", ".h5"):
+        layer = keras.layers.Dense(4, dtype="bfloat16", name="é")
+        model = keras.Sequential([keras.Input([3]), layer])
+        save(model, root / f"bfloat16{form}")
+        facts[f"bfloat16{form}"] = {"parameters": model.count_params(), "multiply_adds": None}
     to_tflite(root / "convolutional-2", root / "convolutional.tflite")
     facts["convolutional.tflite"] = {"multiply_adds": work[convolutional]}
     return facts
@@ -86,6 +91,19 @@ def versions(root):
         model.layers[-1].bias.assign([0, version])
         for form in ("", ".keras", ".h5"):
             save(model, root / f"{version}{form}")
+
+
+def lose_a_kernel(root, sound):
+    with h5py.File(shutil.copy(sound / "convolutional.h5", root / "lost-kernel.h5"), "a") as file:
+        layer = next(name for name in file["model_weights"] if name.startswith("dense"))
+        del file[f"model_weights/{layer}/{layer}/kernel:0"]
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.unpack_archive(sound / "convolutional.keras", scratch, "zip")
+        with h5py.File(f"{scratch}/model.weights.h5", "a") as file:
+            del file["layers/dense/vars/0"]
+        shutil.move(shutil.make_archive(root / "lost", "zip", scratch), root / "lost-kernel.keras")
+        Path(scratch, "model.weights.h5").unlink()
+        shutil.copytree(scratch, root / "lost-file")
 
 
 def flagged_models(root, sound):
@@ -113,6 +131,7 @@ def flagged_models(root, sound):
         module.serve = tf.function(tf.io.read_file, input_signature=[tf.TensorSpec([], tf.string)])
         tf.saved_model.save(module, scratch, signatures=module.serve)
         to_tflite(scratch, root / "reads.tflite")
+    lose_a_kernel(root, sound)
     layers = keras.Sequential([keras.Input([2]), keras.layers.Dense(2)])
     module = tf.Module()
     module.layers = layers

@@ -58,7 +58,8 @@ final class MemoryNeed {
 
   /** The bytes for the file as it is stored. */
   long ofFile(ModelSource source) {
-    return (long) (source.size() * perByte);
+    // The weights in a .keras file are copied out of its zip.
+    return (long) (source.size() * (perByte + (source.path().endsWith(".keras") ? 1 : 0)));
   }
 
   /** The bytes for what a gzip expands to, and for the variables that the plan reads. */

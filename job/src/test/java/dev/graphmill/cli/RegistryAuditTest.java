@@ -6,6 +6,7 @@ import dev.graphmill.testing.Registry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -73,6 +74,30 @@ class RegistryAuditTest extends CommandTest {
             "pack.tar!/inner.zip unread not-audited",
             "unzipped.zip!/model.weights.h5 keras null");
     assertThat(rows("graphs", "path")).isEmpty();
+  }
+
+  @Test
+  void variablesWithoutTheirGraphDoNotPass() throws IOException {
+    Tar pack = new Tar();
+    for (String name :
+        List.of(
+            "saved_model.pb",
+            "variables/variables.index",
+            "variables/variables.data-00000-of-00001")) {
+      byte[] content = bytes("versions/1/" + name);
+      for (String model : name.endsWith(".pb") ? List.of("whole/") : List.of("whole/", "cut/")) {
+        put(model + name, content);
+        pack.file(model + name, content);
+      }
+    }
+    put("pack.tar", pack.finish());
+    job("audit");
+    assertThat(rows("models", "path", "format"))
+        .containsExactly(
+            "cut/variables/variables.index unread",
+            "pack.tar!/cut/variables/variables.index unread",
+            "pack.tar!/whole/saved_model.pb savedmodel",
+            "whole/saved_model.pb savedmodel");
   }
 
   @Test

@@ -113,7 +113,10 @@ public final class Archive implements Closeable {
     String skipped =
         isArchive(name)
             ? "nested archive"
-            : Skips.among(inside(name), other -> index.files().containsKey(parent + other));
+            : Skips.among(
+                inside(name),
+                other ->
+                    index.files().containsKey((parent + other).replaceFirst("[^/]+/\\.\\./", "")));
     if (Locations.name(name).startsWith("._")) {
       skipped = "other"; // macOS adds one beside every file that it packs.
     }

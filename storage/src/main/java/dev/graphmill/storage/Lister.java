@@ -1,9 +1,12 @@
 package dev.graphmill.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.io.reader.Skips;
 import dev.graphmill.schemas.ErrorCode;
 import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Locale;
@@ -77,10 +80,28 @@ public record Lister(Storage storage, Selection selection, String avoid, boolean
       throw new NoSuchFileException(location);
     }
     List<Entry> children = entry.isFolder() ? store.list(location) : List.of(entry);
-    for (Entry child : children) {
-      take(child, name -> children.stream().anyMatch(other -> other.name().equals(name)), found);
+    String folder = entry.isFolder() ? location : Locations.parent(location);
+    Predicate<String> hasNeighbour =
+        name ->
+            name.startsWith("../")
+                ? exists(store, Locations.child(Locations.parent(folder), name.substring(3)))
+                : children.stream().anyMatch(other -> other.name().equals(name));
+    try {
+      for (Entry child : children) {
+        take(child, hasNeighbour, found);
+      }
+    } catch (UncheckedIOException e) {
+      throw requireNonNull(e.getCause());
     }
     return found;
+  }
+
+  private static boolean exists(Store store, String location) {
+    try {
+      return store.stat(location) != null;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void take(Entry entry, Predicate<String> hasNeighbour, Listing found) throws IOException {

@@ -36,7 +36,7 @@ final class MissingWeightsRule implements Rule, LayeredAudit.Check {
       new RuleInfo(
           "missing-weights",
           Severity.ERROR,
-          "No checkpoint, a lost, cut or damaged shard, a variable that the checkpoint lacks or holds in another shape or type, or one that a signature reads and nothing restores. Also a Keras model with no weights.",
+          "No checkpoint, a lost, cut or damaged shard, a variable that the checkpoint lacks or holds in another shape or type, or one that a signature reads and nothing restores. Also a Keras model that lacks weights which its layers need or its own lists name.",
           "Copy the model's whole folder again, or export it again. Export Keras 3 models with `model.export`.");
 
   private static final OpSet ASKS_IF_SET = OpSet.of("VarIsInitializedOp", "IsVariableInitialized");

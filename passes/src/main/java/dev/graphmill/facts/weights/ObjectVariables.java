@@ -37,6 +37,7 @@ final class ObjectVariables {
           "_loss_tracker",
           "save_counter",
           "_state_var",
+          "idf_weights",
           "states");
 
   private static final Pattern STATE_OBJECT = Pattern.compile("(?i).*optimizer|_tf_keras_metric");

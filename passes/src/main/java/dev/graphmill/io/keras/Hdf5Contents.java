@@ -61,8 +61,11 @@ final class Hdf5Contents {
 
   /** Adds to the model, and returns whether the file has the marks of one that Keras wrote. */
   static boolean read(Span file, LayeredModel model) {
+    byte[] mended = UntaggedBytes.declaredAsStrings(file);
+    Span shown = mended == null ? file : Span.of(mended);
     try (HdfFile root =
-        HdfFile.fromByteBuffer(ByteBuffer.wrap(file.data(), file.start(), file.length()).slice())) {
+        HdfFile.fromByteBuffer(
+            ByteBuffer.wrap(shown.data(), shown.start(), shown.length()).slice())) {
       return new Hdf5Contents(file, model).readRoot(root);
     } catch (RuntimeException e) {
       throw LayeredModel.damaged("HDF5 file", e);
@@ -119,6 +122,7 @@ final class Hdf5Contents {
         depth > 0 && children.get(VARIABLES) instanceof Group variables
             ? text(variables, "name")
             : null;
+    model.namesLayers |= own != null;
     String layer = own == null ? outerLayer : outerLayer.isEmpty() ? own : outerLayer + "/" + own;
     for (Node child : children.values()) {
       if (child instanceof ExternalLink link) {
@@ -132,6 +136,9 @@ final class Hdf5Contents {
           && !TRAINING_STATE.matcher(dataset.getPath()).find()) {
         addWeight(dataset, layer);
       }
+    }
+    if (whole && !TRAINING_STATE.matcher(group.getPath()).find()) {
+      LostWeights.ofLists(group, model);
     }
   }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keras's HDF5 files: a whole model, only weights, or the weights of an unzipped model. */
 public final class Hdf5Format implements LayeredFormat {
+  static final String FORMAT = "keras-h5";
   static final String UNZIPPED_WEIGHTS = "model.weights.h5";
 
   private static final Span SIGNATURE = Span.of("\u0089HDF\r\n\u001a\n".getBytes(ISO_8859_1));
@@ -50,7 +51,7 @@ public final class Hdf5Format implements LayeredFormat {
     boolean unzipped =
         source.path().endsWith("/" + UNZIPPED_WEIGHTS)
             && folder.size(KerasZipFormat.CONFIG) != ModelFolder.ABSENT;
-    LayeredModel model = new LayeredModel(unzipped ? "keras" : "keras-h5");
+    LayeredModel model = new LayeredModel(unzipped ? "keras" : FORMAT);
     for (String name :
         unzipped ? List.of(KerasZipFormat.CONFIG, KerasZipFormat.METADATA) : List.<String>of()) {
       long size = folder.size(name);
@@ -62,6 +63,8 @@ public final class Hdf5Format implements LayeredFormat {
             model);
       }
     }
-    return Hdf5Contents.read(file, model) || unzipped ? model : null;
+    boolean isModel = Hdf5Contents.read(file, model) || unzipped;
+    LostWeights.ofLayers(model);
+    return isModel ? model : null;
   }
 }

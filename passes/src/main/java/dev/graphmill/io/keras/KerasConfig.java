@@ -39,6 +39,8 @@ final class KerasConfig {
   private static final Set<String> HOLD_LAYERS =
       Set.of("layers", "layer", "backward_layer", "cell", "cells", "operations");
 
+  private static final Set<String> MODELS = Set.of("Sequential", "Functional", "Model");
+
   private final LayeredModel model;
   private final Map<String, Integer> names = new HashMap<>();
 
@@ -104,6 +106,13 @@ final class KerasConfig {
                 : (around.parent().isEmpty() ? "" : around.parent() + "/") + around.name();
         layer = new Layer(parent, text(config, "name"), type);
         model.layers.add(layer);
+        // A wrapper renames the layer that it holds. In the older layout, every layer is built.
+        boolean listed = around == null || MODELS.contains(around.type());
+        boolean built = object.has("build_config") || model.format.equals(Hdf5Format.FORMAT);
+        String module = text(object, "module");
+        if (listed && built && (module.isEmpty() || KerasNames.isOwnModule(module))) {
+          model.fewestWeights.put(layer, LostWeights.fewestOf(type, config));
+        }
       }
       checkObject(object, type, config, layer);
       checkSettings(object, layer);

@@ -9,6 +9,7 @@ import dev.graphmill.io.layered.LayeredFormat;
 import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.wire.Span;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,29 @@ public final class KerasJsonFormat implements LayeredFormat {
         new LayeredModel(root.has("modelTopology") ? "tfjs-layers" : "keras-config");
     KerasConfig.read(outer, model);
     model.kerasVersion = KerasConfig.versionIn(outer);
+    LostWeights.ofManifest(root, source.folder(), model);
+    if (source.path().endsWith("/" + KerasZipFormat.CONFIG)
+        && isUnzippedWithoutWeights(source.folder())) {
+      model.note(
+          LayeredModel.Concern.NO_WEIGHTS,
+          null,
+          "The folder has no " + Hdf5Format.UNZIPPED_WEIGHTS);
+    }
     return model;
+  }
+
+  /** Keras's own metadata tells a saved model from a config that someone keeps alone. */
+  private static boolean isUnzippedWithoutWeights(ModelFolder folder) throws IOException {
+    long size = folder.size(KerasZipFormat.METADATA);
+    if (size == ModelFolder.ABSENT
+        || !folder
+            .files(name -> name.startsWith("model") && name.contains(".weights."), name -> false)
+            .isEmpty()) {
+      return false;
+    }
+    byte[] start =
+        folder.read(KerasZipFormat.METADATA, 0, (int) Math.min(size, FileHead.FIRST_BYTES));
+    return new String(start, StandardCharsets.ISO_8859_1)
+        .matches("(?s)\\{\"keras_version\": \"[^\"]*\", \"date_saved\": \"[^\"]*\"}\\s*");
   }
 }

@@ -32,6 +32,7 @@ import org.apache.commons.io.IOUtils;
 public final class KerasZipFormat implements LayeredFormat {
   static final String CONFIG = "config.json";
   static final String METADATA = "metadata.json";
+  static final String SHARDS = "model.weights.json";
 
   private static final Pattern START =
       Pattern.compile("(?s)PK\\x03\\x04.{26}(metadata\\.json|config\\.json|model\\.weights\\.h5)");
@@ -70,10 +71,11 @@ public final class KerasZipFormat implements LayeredFormat {
       String name = entry.getName();
       if (name.equals(CONFIG) || name.equals(METADATA)) {
         readJson(name, expand(zip, entry), model);
+      } else if (name.equals(SHARDS)) {
+        LostWeights.ofShards(KerasConfig.parse(expand(zip, entry)), names, model);
       } else if (name.endsWith(".h5")) {
         Hdf5Contents.read(expand(zip, entry), model);
-        hasWeights |=
-            name.equals(Hdf5Format.UNZIPPED_WEIGHTS) || names.contains("model.weights.json");
+        hasWeights |= name.equals(Hdf5Format.UNZIPPED_WEIGHTS) || names.contains(SHARDS);
       } else if (!entry.isDirectory()) {
         try (InputStream in = zip.getInputStream(entry)) {
           String what =
@@ -95,6 +97,7 @@ public final class KerasZipFormat implements LayeredFormat {
     if (!hasWeights && !names.contains("model.weights.npz")) {
       model.note(Concern.NO_WEIGHTS, null, "The file has no " + Hdf5Format.UNZIPPED_WEIGHTS);
     }
+    LostWeights.ofLayers(model);
     return model;
   }
 

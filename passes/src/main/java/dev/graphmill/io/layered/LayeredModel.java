@@ -4,8 +4,10 @@ import dev.graphmill.io.Weight;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,12 @@ public final class LayeredModel {
   public final List<Weight> weights = new ArrayList<>();
   public final Set<Note> notes = new LinkedHashSet<>();
   public final List<FlexOp> flexOps = new ArrayList<>();
+
+  /** For the built layers whose type is known to have weights, how many at least. */
+  public final Map<Layer, Integer> fewestWeights = new LinkedHashMap<>();
+
+  /** Whether the file of weights gives the names that the config has for their layers. */
+  public boolean namesLayers;
 
   /** Hashes of the layers' settings and connections, without the numbers in their names. */
   public final List<Integer> structure = new ArrayList<>();

@@ -27,8 +27,8 @@ public final class UnreadFormats {
           // long.
           new Sign(
               "a pickle",
-              "pkl|pickle|dill|joblib|cloudpickle|skops",
-              "\\x80[\\x02-\\x05][\\x95\\x8a\\x8cc}\\](X)]|c[\\w.]+\\n[\\w.]+\\n[(p]"),
+              "pkl|pickle|dill|joblib|cloudpickle|skops|sav",
+              "\\x80[\\x02-\\x05][\\x95\\x8a\\x8cc}\\](X)]|c[\\w.]+\\n[\\w.]+\\n[(p]|\\([dl]p0\\n"),
           new Sign(
               "a PyTorch model",
               "pt|pth|pt2|pte|ptl|mar|nemo|torchscript",
@@ -40,6 +40,10 @@ public final class UnreadFormats {
           new Sign(
               "a model of another framework",
               "mlmodel|caffemodel|pdmodel|pmml|cbm|ubj|engine|trt|msgpack|task|litertlm|mlir|mlirbc",
+              NEVER),
+          new Sign(
+              "compressed, and not with gzip",
+              "(keras|h5|hdf5|tflite|pb|pbtxt|meta)\\.(bz2|xz|z|lzma|lz4|zst|br)",
               NEVER),
           new Sign("an archive that was not opened", "zip|tar|tgz|tbz2?|txz|7z|rar", NEVER));
 

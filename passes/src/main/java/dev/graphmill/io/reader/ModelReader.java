@@ -4,6 +4,7 @@ import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.FileHead;
 import dev.graphmill.io.Gzip;
 import dev.graphmill.io.ModelFile;
+import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.formats.Formats;
 import dev.graphmill.io.formats.SavedModelFormat;
@@ -79,6 +80,13 @@ public final class ModelReader {
    */
   public Reading read(ModelSource source) throws IOException {
     String neighbour = Skips.byPath(source.path());
+    if (everyFormat
+        && Skips.isVariablesIndex(source.path())
+        && !source.folder().equals(ModelFolder.NONE)) {
+      // A listing passes this file on only if it found no graph for it.
+      return new Reading(
+          null, null, neighbour, "a SavedModel's checkpoint whose saved_model.pb is lost");
+    }
     if (neighbour != null && !(everyFormat && Skips.isKerasMetadata(source.path()))) {
       return Reading.skipped(neighbour);
     }

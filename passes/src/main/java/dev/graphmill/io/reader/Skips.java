@@ -4,6 +4,7 @@ import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.FileHead;
 import dev.graphmill.io.formats.Formats;
 import dev.graphmill.io.keras.KerasMetadataFormat;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,14 @@ import org.jspecify.annotations.Nullable;
 /** What a file's name says. It never decides that a file is a graph: only content does. */
 public final class Skips {
   private static final Pattern EXTENSION = Pattern.compile("\\.[a-z][a-z0-9_]{0,15}");
+
+  private static final List<String> GRAPH_FILES =
+      List.of(
+          "saved_model.pb",
+          "saved_model.pbtxt",
+          "saved_model.cpb",
+          "saved_model.pb.gz",
+          "saved_model.pbtxt.gz");
 
   private Skips() {}
 
@@ -28,10 +37,21 @@ public final class Skips {
 
   /**
    * As {@link #byPath}, for a listing, which knows the names beside the file. Keras's metadata is
-   * read with its SavedModel, and is a model of its own where there is none.
+   * read with its SavedModel, and is a model of its own where there is none. So are the variables.
+   *
+   * @param hasNeighbour takes a name, or for a file in the folder above, {@code ../} and a name
    */
   public static @Nullable String among(String path, Predicate<String> hasNeighbour) {
-    return isKerasMetadata(path) && !hasNeighbour.test("saved_model.pb") ? null : byPath(path);
+    boolean alone =
+        isKerasMetadata(path)
+            ? !hasNeighbour.test("saved_model.pb")
+            : isVariablesIndex(path)
+                && GRAPH_FILES.stream().noneMatch(name -> hasNeighbour.test("../" + name));
+    return alone ? null : byPath(path);
+  }
+
+  static boolean isVariablesIndex(String path) {
+    return path.endsWith("/variables/variables.index");
   }
 
   static boolean isKerasMetadata(String path) {

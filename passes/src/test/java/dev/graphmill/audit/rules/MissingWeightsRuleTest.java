@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +68,27 @@ class MissingWeightsRuleTest {
   void variableThatNothingRestores() throws IOException {
     model = registry.resolve("flagged/unrestored");
     assertError("nothing restores");
+  }
+
+  @Test
+  void kerasModelsThatLostWeights() throws IOException {
+    Files.writeString(
+        registry.resolve("model.json"),
+        """
+      {"modelTopology": {"class_name": "Sequential", "config": {}},
+       "weightsManifest": [{"paths": ["facts.json", "shard2of2.bin"]}]}""");
+    for (String name :
+        List.of(
+            "flagged/lost-kernel.h5",
+            "flagged/lost-kernel.keras",
+            "flagged/lost-file/config.json",
+            "model.json")) {
+      assertThat(Registry.graveFindings(ModelSource.of(registry.resolve(name))))
+          .as(name)
+          .singleElement()
+          .asString()
+          .startsWith("error missing-weights");
+    }
   }
 
   @Test

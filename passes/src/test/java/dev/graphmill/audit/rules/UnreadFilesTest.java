@@ -34,6 +34,8 @@ class UnreadFilesTest {
       weights.dat      | \u0080\u0004\u0095 frame         | a pickle
       model.onnx       | anything                        | ONNX
       model.bin        | GGUF and more                   | GGUF
+      model.keras.xz   | anything                        | compressed
+      model.sav        | anything                        | a pickle
       models.tar.xz    | anything                        | archive
       saved_model.cpb  | anything                        | CHUNKED_SAVED_MODEL
       model.h5         | version https://git-lfs/spec/v1 | GIT_LFS_POINTER

@@ -37,7 +37,7 @@ class ModelAnalysisTest {
   void soundModelsHaveKerasCountsAndNoWarning() throws IOException {
     JsonObject facts =
         JsonParser.parseString(Files.readString(registry.resolve("facts.json"))).getAsJsonObject();
-    assertThat(facts.size()).isEqualTo(8);
+    assertThat(facts.size()).isEqualTo(10);
     for (String name : facts.keySet()) {
       Map<String, Object> row = audit("sound/" + name).rows("models").get(0);
       facts
