@@ -43,9 +43,9 @@ final class CompilerHints {
 
   /** Returns the JVM's answer. */
   static String addDirectives() throws IOException, JMException {
-    Path file = Files.createTempFile("graphmill-directives", ".json");
+    Path file = Files.createTempFile("graphmill-directives", ".txt");
     try (InputStream directives =
-        CompilerHints.class.getResourceAsStream("compiler-directives.json")) {
+        CompilerHints.class.getResourceAsStream("compiler-directives.txt")) {
       Files.write(file, requireNonNull(directives).readAllBytes());
       return String.valueOf(
           ManagementFactory.getPlatformMBeanServer()
