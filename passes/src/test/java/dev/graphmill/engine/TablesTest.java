@@ -7,6 +7,7 @@ import dev.graphmill.schemas.Doc;
 import dev.graphmill.schemas.GraphId;
 import dev.graphmill.schemas.Labelled;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.tables.models.ModelRow;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -72,11 +73,13 @@ class TablesTest {
         .doesNotHaveDuplicates();
   }
 
-  /** Joins and incremental runs depend on it. */
+  /** Joins and incremental runs depend on it. Only {@code models} has one row for a whole file. */
   @Test
   void rowsOfAnalysesStartWithTheirGraph() {
+    assertThat(ModelRow.MODELS.columnNames()).startsWith("path").doesNotContain("graph_index");
     Analyses.all().stream()
         .flatMap(analysis -> analysis.tables().stream())
+        .filter(table -> !table.equals(ModelRow.MODELS))
         .forEach(
             table ->
                 assertThat(table.columnNames()).as(table.name()).startsWith("path", "graph_index"));
