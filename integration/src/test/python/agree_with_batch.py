@@ -5,6 +5,7 @@ usage: agree_with_batch.py MODELS RUN_FOLDER
 
 import sys
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 from pyspark.sql import SparkSession
@@ -44,7 +45,12 @@ assert {(row.path, bytes(row.optimized)) for row in results} == set(
     batch("optimized", "path, content")
 )
 assert {(row.path, row.hash) for row in results} == set(batch("structures", "path, structure_hash"))
-assert Counter((row.path, *found) for row in results for found in row.findings) == Counter(
-    batch("findings")
-)
+from_bytes = Counter((row.path, *found) for row in results for found in row.findings)
+from_files = Counter(batch("findings"))
+assert not from_bytes - from_files
+# A function sees no folder around the bytes, and was not given the unreadable file.
+assert sorted((Path(path).name, rule) for path, _, rule, *_ in from_files - from_bytes) == [
+    ("empty.pb", "not-audited"),
+    ("saved_model.pb", "missing-weights"),
+]
 print(f"agreed on {len(results)} models")
