@@ -3,6 +3,7 @@ package dev.graphmill.tables.drift;
 import dev.graphmill.wire.Bytes;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.stream.LongStream;
 
@@ -13,10 +14,11 @@ final class Digests {
   private Digests() {}
 
   static String ofUnordered(LongStream parts) {
-    MessageDigest digest = Bytes.sha256();
-    ByteBuffer buffer = ByteBuffer.allocate(Long.BYTES);
-    parts.sorted().forEach(part -> digest.update(buffer.putLong(0, part).array()));
-    return HexFormat.of().formatHex(digest.digest(), 0, BYTES);
+    long[] sorted = parts.toArray();
+    Arrays.sort(sorted);
+    ByteBuffer buffer = ByteBuffer.allocate(sorted.length * Long.BYTES);
+    buffer.asLongBuffer().put(sorted);
+    return HexFormat.of().formatHex(Bytes.sha256().digest(buffer.array()), 0, BYTES);
   }
 
   static long of(ByteBuffer bytes) {

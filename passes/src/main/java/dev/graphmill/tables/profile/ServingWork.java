@@ -101,8 +101,9 @@ public final class ServingWork {
       int node = pending.pop();
       if (!needed.get(node) && !body.is(node, READS_SHAPE)) {
         needed.set(node);
-        IntStream.range(0, body.inputCount(node))
-            .forEach(slot -> pending.add(body.inputNode(node, slot)));
+        for (int slot = 0; slot < body.inputCount(node); slot++) {
+          pending.add(body.inputNode(node, slot));
+        }
       }
     }
     return needed;
