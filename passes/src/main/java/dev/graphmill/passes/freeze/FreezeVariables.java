@@ -68,6 +68,9 @@ public final class FreezeVariables implements Pass {
               "The model can no longer be trained or given other weights. Only the signatures remain: no saver, object graph or training collection.")
           .options(IN_PART, MAX_BYTES);
 
+  /** TensorFlow copies constants many times as it loads them. Past this, that takes seconds. */
+  private static final long SLOW_TO_LOAD_BYTES = 100_000_000;
+
   private static final List<String> TRAINING_COLLECTIONS =
       List.of(
           "variables",
@@ -140,6 +143,11 @@ public final class FreezeVariables implements Pass {
         replaceSaver(rewriter, meta, choice.keptAsVariables());
       }
       substitute(rewriter.of(top), serving, values);
+      if (chosen.values().stream().mapToLong(source -> bytesOf(source, checkpoint)).sum()
+          > SLOW_TO_LOAD_BYTES) {
+        rewriter.warn(
+            "freeze-variables froze over 100 MB, so the model may start more slowly and need much more memory; freeze-variables.max-bytes keeps large weights as variables");
+      }
     } else if (choice.anyTooLarge()) {
       warnIfAny(rewriter, variables, "their weights are too large for a graph");
     }
@@ -274,11 +282,7 @@ public final class FreezeVariables implements Pass {
       RestoredVariables.Source source =
           restored.keyOfVariable.getOrDefault(node, RestoredVariables.NO_SINGLE_KEY);
       sources.put(node, source);
-      sizes.put(
-          node,
-          isWhole(source, checkpoint)
-              ? requireNonNull(checkpoint.entries().get(source.key())).getSize()
-              : checkpoint.bytesOf(source.key(), source.slice()));
+      sizes.put(node, bytesOf(source, checkpoint));
     }
     List<Integer> candidates = new ArrayList<>();
     for (int node : sources.keySet().stream().sorted(Comparator.comparing(sizes::get)).toList()) {
@@ -325,6 +329,12 @@ public final class FreezeVariables implements Pass {
       }
     }
     return choice;
+  }
+
+  private static long bytesOf(RestoredVariables.Source source, Checkpoint checkpoint) {
+    return isWhole(source, checkpoint)
+        ? requireNonNull(checkpoint.entries().get(source.key())).getSize()
+        : checkpoint.bytesOf(source.key(), source.slice());
   }
 
   private static boolean isWhole(RestoredVariables.Source source, Checkpoint checkpoint) {

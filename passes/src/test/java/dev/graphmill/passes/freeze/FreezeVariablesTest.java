@@ -172,6 +172,22 @@ class FreezeVariablesTest {
     assertThat(model.meta().withoutGraph().hasSaverDef()).isTrue();
   }
 
+  @Test
+  void warnsOfWeightsThatWillLoadSlowly() throws IOException {
+    ModelGraph model =
+        freeze(
+            "",
+            """
+            big = VarHandleOp(shape=[25000001], shared_name=big); ones = Fill([25000001], 1.0)
+            saveBoth = SaveV2(file, ["big"], [""], ones, ^save)
+            again = RestoreV2(file, ["big"], [""], dtypes=[float]); also = AssignVariableOp(big, again)
+            g = ResourceGather(big, [7,9999]); y = Add(x, g)
+            """,
+            "also");
+    assertThat(model.meta().withoutGraph().hasSaverDef()).isFalse();
+    assertThat(rows.column("pass_notes", "value").toString()).contains("froze over 100 MB");
+  }
+
   /** Beside v, a variable of 40 kB, which is past the limit that this sets. */
   private ModelGraph freezeWithLarge(String serving) throws IOException {
     options.put("freeze-variables.max-bytes", "30000");
