@@ -84,7 +84,7 @@ public final class ProcessBenchmark implements Callable<Integer> {
 
   @Option(
       names = "--work",
-      description = "Where the fleets (up to 16 GB) are made, and kept for the next time.")
+      description = "Where the fleets (up to 20 GB) are made, and kept for the next time.")
   Path work = Path.of("integration/target/benchmark");
 
   public static void main(String[] arguments) {
