@@ -25,6 +25,10 @@ def batch(table, columns="*", rest=""):
     return duckdb.sql(f"SELECT {columns} FROM '{run}/{table}/*.parquet' {rest}").fetchall()
 
 
+def files_and_rules(findings):
+    return sorted((Path(path).name, rule) for path, _, rule, *_ in findings.elements())
+
+
 for table in ["op_counts", "signatures", "errors", "cluster_ops", "findings"]:
     rows = spark.read.format("graphdef").option("table", table).load(models).collect()
     assert rows and Counter(map(tuple, rows)) == Counter(batch(table)), table
@@ -47,9 +51,9 @@ assert {(row.path, bytes(row.optimized)) for row in results} == set(
 assert {(row.path, row.hash) for row in results} == set(batch("structures", "path, structure_hash"))
 from_bytes = Counter((row.path, *found) for row in results for found in row.findings)
 from_files = Counter(batch("findings"))
-assert not from_bytes - from_files
-# A function sees no folder around the bytes, and was not given the unreadable file.
-assert sorted((Path(path).name, rule) for path, _, rule, *_ in from_files - from_bytes) == [
+# A function sees no folder around the bytes, and says so. It was not given the unreadable file.
+assert files_and_rules(from_bytes - from_files) == [("saved_model.pb", "not-audited")]
+assert files_and_rules(from_files - from_bytes) == [
     ("empty.pb", "not-audited"),
     ("saved_model.pb", "missing-weights"),
 ]
