@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 import tf_keras
 from tensorflow.lite.python.schema_py_generated import BuiltinOperator
+from tensorflow.python.feature_column import serialization
 
 RESOURCES = Path("passes/src/main/resources/dev/graphmill/io")
 
@@ -38,7 +39,8 @@ CLASS_PACKAGES = (
 
 
 def keras_names() -> set[str]:
-    names: set[str] = set()
+    # Keras 2 builds feature columns with TensorFlow's own classes.
+    names: set[str] = {column.__name__ for column in serialization._FEATURE_COLUMNS}
     for library in (keras, tf_keras):
         packages = tuple(f"{library.__name__}.src.{package}" for package in CLASS_PACKAGES)
         for name, module in list(sys.modules.items()):

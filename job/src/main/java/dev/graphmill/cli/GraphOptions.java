@@ -56,7 +56,7 @@ final class GraphOptions {
       paramLabel = "NAME",
       order = 50,
       description =
-          "Find what would block tflite, tfjs, onnx, or a release of TensorFlow such as tf-2.15.")
+          "Find what would block serving, tflite, tfjs, onnx, or a release of TensorFlow such as tf-2.15.")
   @Nullable String target;
 
   @Option(

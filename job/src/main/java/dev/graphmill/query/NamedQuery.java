@@ -27,6 +27,7 @@ public record NamedQuery(String name, String question, Map<String, String> defau
           "findings",
           "verdicts",
           "wont-load",
+          "wont-serve",
           "host-effects",
           "target-blockers",
           "training-leftovers",

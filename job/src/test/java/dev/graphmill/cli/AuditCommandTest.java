@@ -83,6 +83,7 @@ class AuditCommandTest extends CommandTest {
     answers.put("host-effects", "^ReadFile,true,reader.pbtxt$");
     answers.put("target-blockers", "ReadFile,1,1");
     answers.put("wont-load", "^unknown-op,1,custom.pbtxt");
+    answers.put("wont-serve", "^$");
     answers.put("duplicates", "^2,1,2,3,\\w+,one.pbtxt renamed.pbtxt$");
     answers.put("training-leftovers", "^debug-op,CheckNumerics,true,batch_norm.pbtxt$");
     answers.put("largest-weights", "^\\d+,\\d+,float32,conv1/kernel,batch_norm.pbtxt");
@@ -158,5 +159,18 @@ class AuditCommandTest extends CommandTest {
                     put("q.pbtxt", GRAPH + function.formatted("q")))
                 .out())
         .contains("[p] -> [q]");
+  }
+
+  @Test
+  void wontServeListsEachModelThatFailsWithItsReason() throws IOException {
+    putSavedModel("sound");
+    putSavedModel("lost");
+    Files.delete(models.resolve("lost").resolve(SHARD));
+    job("audit", "--target", "serving");
+    assertThat(rows("models", "serving_verdict")).containsExactlyInAnyOrder("serves", "wont-serve");
+    assertThat(sql("--named", "wont-serve"))
+        .singleElement()
+        .asString()
+        .startsWith("wont-serve,missing-weights,");
   }
 }

@@ -66,4 +66,13 @@ class CompatibilityTest extends CommandTest {
     Files.writeString(manifest, "{\"format_version\": 3, \"tables\": {}}");
     fails(1, "warehouse format version 3", "sql", warehouse, "SELECT 1");
   }
+
+  @Test
+  void modelsOfAnOlderAuditHaveNoVerdict() throws IOException {
+    copyFixture("warehouse-audit");
+    assertThat(sql("SELECT format, gravest_rule FROM models WHERE serving_verdict IS NULL"))
+        .containsExactly("graphdef-text,unknown-op");
+    assertThat(sql("--named", "wont-serve")).isEmpty();
+    ok("report", warehouse, "--to", scratch.resolve("report.html"));
+  }
 }

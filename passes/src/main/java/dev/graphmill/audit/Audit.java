@@ -1,8 +1,10 @@
 package dev.graphmill.audit;
 
+import dev.graphmill.facts.serving.ServedModel;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Site;
+import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.options.Option;
 import dev.graphmill.tables.Rows;
@@ -54,6 +56,29 @@ public final class Audit {
     return usage;
   }
 
+  /** Whether {@code --target serving} was given. An error then means that a server fails. */
+  public boolean isForServer() {
+    return usage.isForServer();
+  }
+
+  /** For a fault that stops a server, and not someone who loads the model in another way. */
+  public Severity errorOnServer() {
+    return isForServer() ? Severity.ERROR : Severity.WARNING;
+  }
+
+  /** Whether a server loads this graph of the file, or would if the file had the right tags. */
+  public boolean isServersGraph() {
+    ModelGraph picked = ServedModel.pickedFrom(subject.file());
+    return picked == null ? subject.isMainGraph() : picked.equals(subject.model());
+  }
+
+  /** A fault in a graph that the server never opens, such as one for training, does not stop it. */
+  private Severity forThisGraph(Severity severity) {
+    return severity == Severity.ERROR && isForServer() && !isServersGraph()
+        ? Severity.WARNING
+        : severity;
+  }
+
   /** Every node, those in functions too. */
   public void forEachNode(Consumer<Site> action) {
     for (Body body : graph().bodies()) {
@@ -74,7 +99,7 @@ public final class Audit {
         new FindingRow(
             rows.graph(),
             rule.id(),
-            severity,
+            forThisGraph(severity),
             body.functionName(),
             body.name(site.node()),
             body.opName(site.node()),
@@ -88,12 +113,20 @@ public final class Audit {
     rows.add(
         FindingRow.FINDINGS,
         new FindingRow(
-            rows.graph(), rule.id(), severity, "", null, null, message, rule.remedy(), null));
+            rows.graph(),
+            rule.id(),
+            forThisGraph(severity),
+            "",
+            null,
+            null,
+            message,
+            rule.remedy(),
+            null));
   }
 
   /** Python's loader imports every function of a SavedModel, whether or not it is called. */
   public boolean importsEveryFunction() {
-    return SavedModelFormat.holds(subject.file());
+    return !isForServer() && SavedModelFormat.holds(subject.file());
   }
 
   /** Whether one of TensorFlow's loaders checks the body's nodes. */

@@ -1,6 +1,7 @@
 package dev.graphmill.audit;
 
 import dev.graphmill.facts.protect.Protection;
+import dev.graphmill.facts.serving.ServedModel;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
@@ -8,6 +9,7 @@ import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Site;
 import dev.graphmill.io.MetaGraph;
+import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.tables.Subject;
 import java.util.ArrayList;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells when a node can run: while the model is served, while its variables are restored, or only
@@ -60,8 +63,12 @@ public final class Usage {
   private final Closure callable;
   private final Closure needed;
   private final Set<GraphFunction> loaded;
+  private final @Nullable ServedModel served;
+  private final boolean forServer;
 
-  public Usage(Subject subject) {
+  /** {@code forServer} says that only a server's loader counts, and not Python's. */
+  public Usage(Subject subject, boolean forServer) {
+    this.forServer = forServer;
     graph = subject.graph();
     calls = CallGraph.of(graph);
     Body top = graph.top();
@@ -83,7 +90,20 @@ public final class Usage {
     needed =
         new Closure(
             Arrays.stream(top.nodes()).filter(node -> protection.isProtected(top, node)), exposed);
-    loaded = new Closure(Arrays.stream(top.nodes()), exposed).functions;
+    loaded = new Closure(Arrays.stream(top.nodes()), forServer ? List.of() : exposed).functions;
+    served =
+        meta != null && SavedModelFormat.holds(subject.file()) && meta.tags().contains("serve")
+            ? new ServedModel(graph, meta)
+            : null;
+  }
+
+  /** Null unless the graph is a SavedModel's, and is tagged for serving. */
+  public @Nullable ServedModel served() {
+    return served;
+  }
+
+  boolean isForServer() {
+    return forServer;
   }
 
   /** Whether the outputs depend on the node. */

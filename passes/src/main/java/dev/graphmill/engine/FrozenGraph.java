@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.facts.protect.Protection;
+import dev.graphmill.facts.serving.Execution;
+import dev.graphmill.facts.serving.ServedModel;
 import dev.graphmill.facts.state.ModelState;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFile;
@@ -26,6 +29,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -134,9 +138,32 @@ public record FrozenGraph(
               Arrays.stream(new Protection(plain, Endpoints.NONE, List.of()).outputs())
                   .mapToObj(top::name)
                   .toList());
+    } else {
+      inputs = withUnlistedPlaceholders(plain.graph(), inputs, outputs.values());
     }
     return new FrozenGraph(
         ByteBuffer.wrap(plain.graph().serialize().toArray()), inputs, outputs, initializers);
+  }
+
+  /**
+   * A signature may leave out a placeholder that its outputs need. The caller must feed that too.
+   */
+  private static Map<String, String> withUnlistedPlaceholders(
+      Graph graph, Map<String, String> inputs, Collection<String> outputs) {
+    Body top = graph.top();
+    Map<String, String> all = new LinkedHashMap<>(inputs);
+    Execution run =
+        Execution.of(
+            graph,
+            Set.copyOf(ServedModel.tensorsOf(top, inputs.values())),
+            ServedModel.tensorsOf(top, outputs));
+    for (Site unfed : run.sitesWithOp(ServedModel.NEEDS_A_FEED)) {
+      if (unfed.body().function() == null) {
+        String tensor = top.name(unfed.node()) + ":0";
+        all.put(tensor, tensor);
+      }
+    }
+    return all;
   }
 
   /** The names that a caller needs, on one line. */

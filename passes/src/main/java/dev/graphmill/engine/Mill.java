@@ -185,7 +185,7 @@ public final class Mill {
 
   private void leaveUnread(String path, long bytes, RowSink sink, Consumer<Rows> findings) {
     if (filled.contains(FindingRow.FINDINGS)) {
-      ModelVerdict verdict = new ModelVerdict(sink, tables);
+      ModelVerdict verdict = new ModelVerdict(sink, tables, options);
       findings.accept(new Rows(verdict, filled, needed, new GraphId(path, 0), fault -> {}));
       verdict.close(path, ModelRow.UNREAD, bytes);
     }
@@ -231,7 +231,7 @@ public final class Mill {
       RowSink sink,
       List<GraphException> faults)
       throws IOException {
-    ModelVerdict verdict = new ModelVerdict(sink, tables);
+    ModelVerdict verdict = new ModelVerdict(sink, tables, options);
     IntFunction<Rows> rowsOfGraph =
         index -> new Rows(verdict, filled, needed, new GraphId(source.path(), index), faults::add);
     try {

@@ -1,6 +1,9 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ServingVerdict;
+import dev.graphmill.audit.rules.Findings;
+import dev.graphmill.options.Options;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.tables.models.ModelRow;
@@ -14,10 +17,13 @@ import org.jspecify.annotations.Nullable;
 final class ModelVerdict implements RowSink {
   private final RowSink sink;
   private final Set<Table<?>> wanted;
+  private final boolean forServer;
+  private ServingVerdict serving = ServingVerdict.SERVES;
   private @Nullable ModelRow model;
   private @Nullable FindingRow gravest;
 
-  ModelVerdict(RowSink sink, Set<Table<?>> wanted) {
+  ModelVerdict(RowSink sink, Set<Table<?>> wanted, Options options) {
+    this.forServer = Findings.isForServer(options);
     this.sink = sink;
     this.wanted = wanted;
   }
@@ -33,6 +39,11 @@ final class ModelVerdict implements RowSink {
           && (gravest == null || finding.severity().compareTo(gravest.severity()) < 0)) {
         gravest = finding;
       }
+      // A waiver sets a fault aside, and cannot make an unread model known.
+      ServingVerdict implied = Findings.verdictOf(finding);
+      if (implied == ServingVerdict.UNKNOWN || !sink.drops(finding)) {
+        serving = serving.orWorse(implied);
+      }
       if (!wanted.contains(table)) {
         return;
       }
@@ -44,7 +55,10 @@ final class ModelVerdict implements RowSink {
   void close(String path, String format, long bytes) {
     if (wanted.contains(ModelRow.MODELS)) {
       ModelRow row = model != null ? model : ModelRow.bare(path, format, bytes);
-      sink.add(ModelRow.MODELS, gravest == null ? row : row.withGravest(gravest));
+      // Whatever was waived or switched off, only a SavedModel that was read can be said to serve.
+      ServingVerdict atBest =
+          format.equals("savedmodel") ? ServingVerdict.SERVES : ServingVerdict.UNKNOWN;
+      sink.add(ModelRow.MODELS, row.judged(gravest, forServer ? serving.orWorse(atBest) : null));
     }
   }
 }

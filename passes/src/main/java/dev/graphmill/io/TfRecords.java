@@ -30,6 +30,13 @@ public final class TfRecords {
   }
 
   /**
+   * Whether too little is left for a record's header. TensorFlow's reader takes that for the end.
+   */
+  public boolean isNearlyAtEnd() {
+    return limit - at < HEADER_BYTES;
+  }
+
+  /**
    * The next record, or null after the last.
    *
    * @throws EOFException if it is cut short

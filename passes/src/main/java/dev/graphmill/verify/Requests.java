@@ -1,5 +1,6 @@
 package dev.graphmill.verify;
 
+import dev.graphmill.io.WarmupLog;
 import java.io.Serializable;
 
 /** Where the inputs of a comparison come from. */
@@ -12,7 +13,7 @@ public sealed interface Requests extends Serializable
 
   /** The bytes of the file that TensorFlow Serving warms a model up with. */
   record Warmup(byte[] records) implements Requests {
-    public static final String FILE = "assets.extra/tf_serving_warmup_requests";
+    public static final String FILE = WarmupLog.FILE;
 
     @Override
     public String label() {

@@ -4,7 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.ops.OpSet;
+import dev.graphmill.facts.serving.LookupTables;
 
 /** Reports where each lookup table gets the path of its vocabulary file. */
 final class AssetPathRule implements Rule {
@@ -15,9 +15,6 @@ final class AssetPathRule implements Rule {
           "Where a table initializer's path comes from. Only a constant is `warning`: it does not move with the model.",
           "Save the file as an asset, or run the pass inline-table-assets.");
 
-  private static final OpSet INITIALIZERS =
-      OpSet.of("InitializeTableFromTextFile", "InitializeTableFromTextFileV2");
-
   @Override
   public RuleInfo info() {
     return INFO;
@@ -27,7 +24,7 @@ final class AssetPathRule implements Rule {
   public void check(Audit audit) {
     audit.forEachNode(
         site -> {
-          if (site.body().is(site.node(), INITIALIZERS)) {
+          if (site.body().is(site.node(), LookupTables.FILLS_FROM_FILE)) {
             PathSource source = PathSource.of(audit, site, 1);
             String text = PathSource.textOf(site, 1);
             String origin =

@@ -4,6 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.FindingRow;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.ServingVerdict;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.Usage;
 import dev.graphmill.limits.Deadline;
@@ -46,6 +47,14 @@ public final class Findings implements Analysis {
           new IllegalNameRule(),
           new InvalidLoopRule(),
           new ShapeErrorRule(),
+          new BadSignatureRule(),
+          new BadInitOpRule(),
+          new UnfedPlaceholderRule(),
+          new EmptyTableRule(),
+          new BadWarmupRule(),
+          new NoCpuKernelRule(),
+          new BadQuantizationRule(),
+          new RandomOutputRule(),
           new TrainingOpRule(),
           new DebugOpRule(),
           new PinnedDeviceRule(),
@@ -64,6 +73,7 @@ public final class Findings implements Analysis {
           UnknownAttrRule.class,
           InvalidAttrRule.class,
           TypeMismatchRule.class,
+          NoCpuKernelRule.class,
           PinnedDeviceRule.class);
 
   private static final String RULE_ID =
@@ -79,6 +89,36 @@ public final class Findings implements Analysis {
           "rule ids joined by commas",
           "The rules to switch off, joined by commas.",
           text -> List.of(text.split(",", -1)));
+
+  /** The rules whose warnings mean that a server may fail. wont-serve.sql lists them too. */
+  private static final Set<String> DOUBT_SERVING =
+      Stream.of(
+              new BadSignatureRule(),
+              new UnfedPlaceholderRule(),
+              new EmptyTableRule(),
+              new BadWarmupRule(),
+              new NoCpuKernelRule(),
+              new TargetBlockerRule())
+          .map(rule -> rule.info().id())
+          .collect(Collectors.toUnmodifiableSet());
+
+  /** Whether the options hold {@code --target serving}. */
+  public static boolean isForServer(Options options) {
+    return options.get(Target.OPTION).isServer();
+  }
+
+  /** What one finding of an audit for a server says of its model. */
+  public static ServingVerdict verdictOf(FindingRow finding) {
+    if (finding.rule().equals(NotAuditedRule.INFO.id())) {
+      return ServingVerdict.UNKNOWN;
+    }
+    if (finding.severity() == Severity.ERROR) {
+      return ServingVerdict.WONT_SERVE;
+    }
+    return finding.severity() == Severity.WARNING && DOUBT_SERVING.contains(finding.rule())
+        ? ServingVerdict.MAY_FAIL
+        : ServingVerdict.SERVES;
+  }
 
   public static List<RuleInfo> rules() {
     return RULES.stream().map(Rule::info).toList();
@@ -98,14 +138,19 @@ public final class Findings implements Analysis {
 
   @Override
   public void run(Subject subject, Rows rows) {
-    Usage usage = new Usage(subject);
+    Usage usage = new Usage(subject, isForServer(subject.options()));
     boolean tfjs = subject.file().shards() != null;
     runEach(
         subject.options(),
         rows,
         rule -> {
-          if (!(tfjs && NOT_FOR_TFJS.contains(rule.getClass()))) {
-            rule.check(new Audit(subject, usage, rule.info(), rows));
+          Audit audit = new Audit(subject, usage, rule.info(), rows);
+          boolean isBesideThePoint =
+              audit.isForServer()
+                  && !audit.isServersGraph()
+                  && DOUBT_SERVING.contains(rule.info().id());
+          if (!isBesideThePoint && !(tfjs && NOT_FOR_TFJS.contains(rule.getClass()))) {
+            rule.check(audit);
           }
         });
   }

@@ -89,7 +89,8 @@ final class MissingWeightsRule implements Rule, LayeredAudit.Check {
         checkShards(audit, checkpoint, savedModel);
       } else if (savedModel) { // A meta graph is of use without a checkpoint.
         audit.reportGraph(
-            Severity.ERROR, "The model has no checkpoint: variables/variables.index is not there");
+            audit.isForServer() && !usesVariables(audit) ? Severity.WARNING : Severity.ERROR,
+            "The model has no checkpoint: variables/variables.index is not there");
       }
     } catch (GraphException fault) {
       if (fault.code() != ErrorCode.BAD_CHECKPOINT) {
@@ -97,6 +98,15 @@ final class MissingWeightsRule implements Rule, LayeredAudit.Check {
       }
       audit.reportGraph(Severity.ERROR, fault.detail());
     }
+  }
+
+  /**
+   * Python's loader always wants the checkpoint. A server does without, until a value is missed.
+   */
+  private static boolean usesVariables(Audit audit) {
+    Body top = audit.graph().top();
+    return Arrays.stream(top.nodesWithOp(Ops.VARIABLE))
+        .anyMatch(node -> audit.usage().isReachable(new Site(top, node)));
   }
 
   private static @Nullable Checkpoint besideMetaGraph(ModelSource source) {

@@ -1,5 +1,6 @@
 package dev.graphmill.audit.rules;
 
+import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.targets.TensorFlowRelease;
 import dev.graphmill.graph.Site;
@@ -9,10 +10,26 @@ import java.util.ArrayList;
 import java.util.List;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.OpDef;
+import org.tensorflow.proto.VersionDef;
 
-/** What one release of TensorFlow makes of a node. */
+/** What one release of TensorFlow makes of a graph and its nodes. */
 final class ReleaseCheck {
   private ReleaseCheck() {}
+
+  /** A graph can say which releases must not read it. */
+  static void checkVersions(Audit audit, TensorFlowRelease release) {
+    VersionDef versions = audit.graph().header().getVersions();
+    int own = release.graphVersion();
+    if (versions.getMinConsumer() > own) {
+      audit.reportGraph(
+          Severity.ERROR,
+          "The graph's min_consumer is %s, and %s has graph version %s"
+              .formatted(versions.getMinConsumer(), release, own));
+    } else if (versions.getBadConsumersList().contains(own)) {
+      audit.reportGraph(
+          Severity.ERROR, "The graph lists the version of " + release + " among its bad_consumers");
+    }
+  }
 
   static List<TargetBlockerRule.Blocker> blockersAt(Site site, TensorFlowRelease release) {
     if (site.body().graph().function(site.op()) != null) {

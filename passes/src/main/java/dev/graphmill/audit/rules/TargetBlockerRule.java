@@ -10,6 +10,7 @@ import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
+import dev.graphmill.ops.Types;
 import dev.graphmill.options.Option;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import org.tensorflow.proto.DataType;
 
 /** What keeps a model from the runtime that {@code --target} names. */
 final class TargetBlockerRule implements Rule, LayeredAudit.Check {
@@ -29,7 +31,7 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
       new RuleInfo(
           "target-blocker",
           Severity.ERROR,
-          "With `--target`: a node that the target does not take. It is `error` if that release of TensorFlow will not load it, `warning` if a converter refuses it, and `info` if it needs Flex or another add-on.",
+          "With `--target`: what the target does not take. It is `error` if the server or that release of TensorFlow fails on it, `warning` if a converter refuses it, and `info` if it needs Flex or another add-on.",
           "Replace the op, or cut the graph before it.");
 
   /** Converters freeze, inline and strip a graph before they look at its ops. */
@@ -66,7 +68,10 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
     Map<Blocker, List<Site>> found = new TreeMap<>(Comparator.comparing(Blocker::message));
     BiConsumer<Site, Blocker> note =
         (site, blocker) -> found.computeIfAbsent(blocker, unused -> new ArrayList<>()).add(site);
-    if (release != null) {
+    if (target.isServer()) {
+      StockServer.check(audit);
+    } else if (release != null) {
+      ReleaseCheck.checkVersions(audit, release);
       audit.forEachNode(
           site -> {
             if (audit.isChecked(site.body())) {
@@ -80,8 +85,13 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
     } else if (!target.isNone()) {
       audit.forEachNode(
           site -> {
-            if (stays(site) && !target.lists(site.op()) && audit.usage().feedsOutputs(site)) {
+            if (!stays(site) || !audit.usage().feedsOutputs(site)) {
+              return;
+            }
+            if (!target.lists(site.op())) {
               note.accept(site, blocker(target, site.op(), ""));
+            } else if (target.name().equals("onnx") && site.op().equals("LookupTableFindV2")) {
+              checkOnnxLookup(site, note);
             }
           });
     }
@@ -89,12 +99,29 @@ final class TargetBlockerRule implements Rule, LayeredAudit.Check {
         (blocker, sites) -> audit.reportGroup(blocker.severity(), sites, blocker.message()));
   }
 
+  private static void checkOnnxLookup(Site lookup, BiConsumer<Site, Blocker> note) {
+    DataType keys = lookup.attrs().type("Tin");
+    DataType values = lookup.attrs().type("Tout");
+    if (keys != DataType.DT_STRING || values != DataType.DT_INT64) {
+      note.accept(
+          lookup,
+          new Blocker(
+              Severity.WARNING,
+              "A table from %s to %s is not supported by onnx, which takes only string to int64"
+                  .formatted(Types.name(keys), Types.name(values))));
+    }
+  }
+
   /** The lack of a finding must not pass for a forecast that was never made. */
   @Override
   public void check(LayeredAudit audit) {
     Target target = audit.subject().options().get(Target.OPTION);
     String format = audit.model().format;
-    if (format.equals(target.name())) {
+    if (target.isServer()) {
+      if (!StockServer.isAsset(audit.subject().source())) {
+        audit.report(Severity.ERROR, null, StockServer.noSavedModel(format));
+      }
+    } else if (format.equals(target.name())) {
       audit
           .model()
           .flexOps

@@ -4,7 +4,6 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.audit.targets.TensorFlowRelease;
 import dev.graphmill.options.Option;
 import java.util.List;
 import java.util.Set;
@@ -41,13 +40,14 @@ final class UnknownOpRule implements Rule {
       checkForTfjs(audit);
       return;
     }
-    TensorFlowRelease target = audit.option(Target.OPTION).release();
+    Target target = audit.option(Target.OPTION);
+    boolean addsOps = target.isServer() || target.release() != null;
     audit.forEachNode(
         site -> {
           boolean known =
               given.isEmpty()
                   ? site.body().op(site.node()).isRegistered()
-                      || (target != null && target.op(site.op()) != null)
+                      || (addsOps && target.lists(site.op()))
                   : given.contains(site.op());
           if (!known && audit.graph().function(site.op()) == null) {
             audit.reportLoadFault(

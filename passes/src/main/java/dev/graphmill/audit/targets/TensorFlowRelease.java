@@ -2,15 +2,18 @@ package dev.graphmill.audit.targets;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.ops.FactTable;
 import dev.graphmill.schemas.UsageException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.OpDef;
@@ -26,6 +29,10 @@ public final class TensorFlowRelease {
   private static final String FIRST_TO_IGNORE_UNKNOWN_ATTRS = "2.6";
 
   private static final Map<String, TensorFlowRelease> SHIPPED = readShipped();
+
+  private static final Map<String, Integer> GRAPH_VERSIONS =
+      FactTable.rows(TensorFlowRelease.class, "graph-versions.tsv").stream()
+          .collect(Collectors.toUnmodifiableMap(row -> row[0], row -> Integer.valueOf(row[1])));
 
   private final String version;
   private final Map<String, OpDef> opsByName = new HashMap<>();
@@ -49,6 +56,15 @@ public final class TensorFlowRelease {
                   String.join(", tf-", SHIPPED.keySet().stream().sorted(OLDEST_FIRST).toList())));
     }
     return release;
+  }
+
+  public static TensorFlowRelease newest() {
+    return of(Collections.max(SHIPPED.keySet(), OLDEST_FIRST));
+  }
+
+  /** Its {@code GRAPH_DEF_VERSION}, which a graph's {@code min_consumer} is held against. */
+  public int graphVersion() {
+    return requireNonNull(GRAPH_VERSIONS.get(version), version);
   }
 
   public @Nullable OpDef op(String name) {

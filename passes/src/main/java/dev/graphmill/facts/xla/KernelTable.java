@@ -31,6 +31,11 @@ public final class KernelTable {
     return own != null ? own : find("DEFAULT", body.opName(node), body.attrs(node));
   }
 
+  /** Whether a CPU or GPU has a kernel for the node's op and types. */
+  public static boolean hasKernel(String deviceType, Body body, int node) {
+    return ordinary(deviceType, body, node) != null;
+  }
+
   static boolean xlaFits(String deviceType, String op, Attrs attrs) {
     return find(xlaDevice(deviceType), op, attrs) != null;
   }

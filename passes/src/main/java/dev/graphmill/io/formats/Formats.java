@@ -7,6 +7,7 @@ import dev.graphmill.io.keras.Hdf5Format;
 import dev.graphmill.io.keras.KerasJsonFormat;
 import dev.graphmill.io.keras.KerasMetadataFormat;
 import dev.graphmill.io.keras.KerasZipFormat;
+import dev.graphmill.io.keras.ShardedWeightsFormat;
 import dev.graphmill.io.layered.LayeredFormat;
 import dev.graphmill.io.tflite.TfliteFormat;
 import java.util.List;
@@ -29,6 +30,7 @@ public final class Formats {
           new Hdf5Format(),
           new KerasZipFormat(),
           new KerasMetadataFormat(),
+          new ShardedWeightsFormat(),
           new KerasJsonFormat());
 
   private Formats() {}

@@ -2,6 +2,7 @@ package dev.graphmill.io.formats;
 
 import dev.graphmill.io.Companions;
 import dev.graphmill.io.ModelFolder;
+import dev.graphmill.io.WarmupLog;
 import java.io.IOException;
 import java.util.Map;
 import java.util.SortedMap;
@@ -10,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 /** What a SavedModel's folder holds besides its graph. */
 final class SavedModelCompanions implements Companions {
   private static final String CHECKPOINT = "variables/variables";
-  private static final String WARMUP = "assets.extra/tf_serving_warmup_requests";
 
   /** By the first step of the path. */
   private static final Map<String, Role> ROLES =
@@ -41,7 +41,7 @@ final class SavedModelCompanions implements Companions {
     if (relative.startsWith(CHECKPOINT + ".")) {
       return Role.CHECKPOINT;
     }
-    if (relative.equals(WARMUP)) {
+    if (relative.equals(WarmupLog.FILE)) {
       return Role.WARMUP;
     }
     int slash = relative.indexOf('/');

@@ -47,10 +47,25 @@ public final class Hdf5Format implements LayeredFormat {
   }
 
   @Override
+  public boolean isShard(ModelSource source) throws IOException {
+    return ShardedWeightsFormat.isListedShard(source);
+  }
+
+  @Override
   public @Nullable LayeredModel read(Span file, ModelSource source) throws IOException {
+    LayeredModel model = startModel(source, UNZIPPED_WEIGHTS);
+    boolean isModel = Hdf5Contents.read(file, model) || !model.format.equals(FORMAT);
+    LostWeights.ofLayers(model);
+    return isModel ? model : null;
+  }
+
+  /**
+   * With the config beside the weights, if those have the name that they get in an unzipped model.
+   */
+  static LayeredModel startModel(ModelSource source, String unzippedName) throws IOException {
     ModelFolder folder = source.folder();
     boolean unzipped =
-        source.path().endsWith("/" + UNZIPPED_WEIGHTS)
+        source.path().endsWith("/" + unzippedName)
             && folder.size(KerasZipFormat.CONFIG) != ModelFolder.ABSENT;
     LayeredModel model = new LayeredModel(unzipped ? "keras" : FORMAT);
     for (String name :
@@ -64,8 +79,6 @@ public final class Hdf5Format implements LayeredFormat {
             model);
       }
     }
-    boolean isModel = Hdf5Contents.read(file, model) || unzipped;
-    LostWeights.ofLayers(model);
-    return isModel ? model : null;
+    return model;
   }
 }

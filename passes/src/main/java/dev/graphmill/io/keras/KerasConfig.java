@@ -185,10 +185,12 @@ final class KerasConfig {
     if (!module.isEmpty() && !KerasNames.isOwnModule(module)) {
       model.note(Concern.CODE, layer, "The config names the module " + module);
     }
-    String vocabulary = text(settings, "vocabulary");
-    if (!vocabulary.isEmpty()) {
-      model.note(
-          Concern.READS_FILE, layer, "Loading reads a vocabulary from \"" + vocabulary + "\"");
+    for (String key : List.of("vocabulary", "vocabulary_file")) {
+      String vocabulary = text(settings, key);
+      if (!vocabulary.isEmpty()) {
+        model.note(
+            Concern.READS_FILE, layer, "Loading reads a vocabulary from \"" + vocabulary + "\"");
+      }
     }
   }
 

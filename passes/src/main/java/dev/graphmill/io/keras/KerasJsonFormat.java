@@ -54,7 +54,9 @@ public final class KerasJsonFormat implements LayeredFormat {
   @Override
   public @Nullable LayeredModel read(Span file, ModelSource source) throws IOException {
     if (source.path().endsWith("/" + KerasZipFormat.CONFIG)
-        && source.folder().size(Hdf5Format.UNZIPPED_WEIGHTS) != ModelFolder.ABSENT) {
+        && (source.folder().size(Hdf5Format.UNZIPPED_WEIGHTS) != ModelFolder.ABSENT
+            || !ShardedWeightsFormat.shardsListedBy(source.folder(), KerasZipFormat.SHARDS)
+                .isEmpty())) {
       return null; // It is read with its weights.
     }
     if (!KEY.matcher(TextProtos.decode(file)).find()

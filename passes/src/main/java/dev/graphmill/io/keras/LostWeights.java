@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -113,14 +114,19 @@ final class LostWeights {
     return true;
   }
 
-  /** The {@code weight_map} of a sharded model gives one file, or several, for each layer. */
   static void ofShards(JsonElement index, Set<String> entries, LayeredModel model) {
+    shardsIn(index).stream()
+        .filter(file -> !entries.contains(file))
+        .forEach(file -> noteShard(model, file));
+  }
+
+  /** The {@code weight_map} of a sharded model gives one file, or several, for each layer. */
+  static Set<String> shardsIn(JsonElement index) {
+    Set<String> shards = new TreeSet<>();
     if (index instanceof JsonObject fields && fields.get("weight_map") instanceof JsonObject map) {
-      map.asMap().values().stream()
-          .flatMap(files -> textsIn(files).stream())
-          .filter(file -> !entries.contains(file))
-          .forEach(file -> noteShard(model, file));
+      map.asMap().values().forEach(files -> shards.addAll(textsIn(files)));
     }
+    return shards;
   }
 
   private static List<String> textsIn(@Nullable JsonElement oneOrMany) {
@@ -132,7 +138,7 @@ final class LostWeights {
         .toList();
   }
 
-  private static void noteShard(LayeredModel model, String file) {
+  static void noteShard(LayeredModel model, String file) {
     note(model, null, "The shard " + file + " is not there");
   }
 

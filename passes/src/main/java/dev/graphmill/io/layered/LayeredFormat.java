@@ -13,6 +13,11 @@ public interface LayeredFormat {
   /** Whether a user who sees this lower-case name expects such a model. */
   boolean isPromisedBy(String fileName);
 
+  /** Whether the file is read with another one beside it, and so is no model of its own. */
+  default boolean isShard(ModelSource source) throws IOException {
+    return false;
+  }
+
   /**
    * Parses a whole file, after any gzip has been expanded. Nothing in it is run or followed.
    *

@@ -33,6 +33,8 @@ public final class LayeredModel {
     /** An operator that the standard interpreter lacks, or that carries a program. */
     CUSTOM_OPERATOR,
     NO_WEIGHTS,
+    /** Quantization that the interpreter refuses. */
+    BAD_SCALES,
     /** A part of the file that was not read. */
     UNREAD
   }

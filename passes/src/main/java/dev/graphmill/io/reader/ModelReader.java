@@ -223,6 +223,9 @@ public final class ModelReader {
   private Reading parse(
       LayeredFormat format, ModelSource source, FileHead start, boolean gzip, Span stored)
       throws IOException {
+    if (format.isShard(source)) {
+      return Reading.skipped("shard");
+    }
     LayeredModel model = format.read(gzip ? Gzip.expand(stored) : stored, source);
     return model == null
         ? skip(source, start)

@@ -75,6 +75,11 @@ final class FlatTable extends Table {
     return positions(field).mapToObj(at -> new FlatTable(bb, __indirect(at), budget)).toList();
   }
 
+  /** How many items a vector has. */
+  int length(int field) {
+    return offsetOf(field) == 0 ? 0 : __vector_len(offsetOf(field));
+  }
+
   long[] integers(int field) {
     return positions(field).mapToLong(bb::getInt).toArray();
   }

@@ -109,6 +109,7 @@ public final class TfliteFormat implements LayeredFormat {
       String parent = subgraph.text(SUBGRAPH_NAME);
       List<TfliteTensor> tensors =
           subgraph.tables(SUBGRAPH_TENSORS).stream().map(TfliteTensor::of).toList();
+      noteScales(tensors, model);
       for (TfliteTensor tensor : tensors) {
         Span data = tensor.buffer() == 0 ? Span.EMPTY : buffers.get(tensor.buffer());
         model.structure.add(Arrays.hashCode(tensor.shape()));
@@ -146,6 +147,22 @@ public final class TfliteFormat implements LayeredFormat {
     }
     model.hasAllWeights = true;
     return model;
+  }
+
+  /** A faulty converter gets every layer wrong, so one note stands for them all. */
+  private static void noteScales(List<TfliteTensor> tensors, LayeredModel model) {
+    List<TfliteTensor> refused =
+        tensors.stream().filter(tensor -> tensor.scaleFault() != null).toList();
+    if (!refused.isEmpty()) {
+      model.note(
+          Concern.BAD_SCALES,
+          null,
+          "The interpreter refuses the quantization of the tensor \"%s\", which %s%s"
+              .formatted(
+                  refused.get(0).name(),
+                  refused.get(0).scaleFault(),
+                  refused.size() > 1 ? ", and of " + (refused.size() - 1) + " more" : ""));
+    }
   }
 
   /** An index of -1 stands for an optional input that is left out. */

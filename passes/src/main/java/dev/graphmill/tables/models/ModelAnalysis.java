@@ -54,6 +54,7 @@ public final class ModelAnalysis implements Analysis {
             ifSound(() -> new ServingWork(subject).total()),
             subject.file().sha256(),
             null,
+            null,
             null));
   }
 
@@ -71,6 +72,7 @@ public final class ModelAnalysis implements Analysis {
             model.hasAllWeights ? Weight.parameters(model.weights) : null,
             model.multiplyAdds,
             ModelFile.sha256(subject.stored()),
+            null,
             null,
             null));
   }

@@ -1,6 +1,7 @@
 package dev.graphmill.tables.models;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ServingVerdict;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.schemas.Doc;
 import dev.graphmill.schemas.Table;
@@ -24,7 +25,10 @@ public record ModelRow(
     @Doc("Hash of the file at `path`.") @Nullable String sha256,
     @Doc("The severity of its gravest finding that is not waived; null if it has none.")
         @Nullable Severity gravestSeverity,
-    @Doc("That finding's rule.") @Nullable String gravestRule) {
+    @Doc("That finding's rule.") @Nullable String gravestRule,
+    @Doc(
+            "With `--target serving`: `serves`, `may-fail`, `wont-serve`, or `unknown` if it was not audited in full. Else null.")
+        @Nullable ServingVerdict servingVerdict) {
   public static final Table<ModelRow> MODELS =
       new Table<>(
           "models",
@@ -35,10 +39,10 @@ public record ModelRow(
 
   /** For a model of which no more is known. */
   public static ModelRow bare(String path, String format, long bytes) {
-    return new ModelRow(path, format, bytes, null, null, null, null, null, null, null);
+    return new ModelRow(path, format, bytes, null, null, null, null, null, null, null, null);
   }
 
-  public ModelRow withGravest(FindingRow finding) {
+  public ModelRow judged(@Nullable FindingRow gravest, @Nullable ServingVerdict serving) {
     return new ModelRow(
         path,
         format,
@@ -48,7 +52,8 @@ public record ModelRow(
         parameters,
         multiplyAdds,
         sha256,
-        finding.severity(),
-        finding.rule());
+        gravest == null ? null : gravest.severity(),
+        gravest == null ? null : gravest.rule(),
+        serving);
   }
 }

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.io.ModelSource;
+import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.Registry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,5 +93,15 @@ class EmbeddedCodeRuleTest {
       })
   void kerasOwnLayersPass(String layer) throws IOException {
     assertThat(findings(layer)).isEmpty();
+  }
+
+  @Test
+  void featureColumnsAreTensorFlowsOwn() throws IOException {
+    String config =
+        """
+        {"class_name": "DenseFeatures", "config": {"feature_columns": [
+          {"class_name": "IndicatorColumn", "config": {"categorical_column": {"class_name": "HashedCategoricalColumn", "config": {}}}}]}}""";
+    Collected rows = Registry.audit(ModelSource.of("config.json", config.getBytes(UTF_8)));
+    assertThat(rows.column("models", "gravest_rule")).hasSize(1).containsOnlyNulls();
   }
 }

@@ -106,4 +106,29 @@ class MissingWeightsRuleTest {
     Files.writeString(shard, bytes.replaceFirst("VARIABLE_VALUE", "VARIABLE_VALUF"), ISO_8859_1);
     assertError("\"_CHECKPOINTABLE_OBJECT_GRAPH\", which fails its checksum");
   }
+
+  @Test
+  void shardsAreOneModelUnderTheirIndex() throws IOException {
+    Path first =
+        Files.copy(registry.resolve("sound/recurrent.h5"), registry.resolve("a_00000.weights.h5"));
+    Path second = Files.copy(first, registry.resolve("a_00001.weights.h5"));
+    Path unlisted = Files.copy(first, registry.resolve("a_00002.weights.h5"));
+    Path index =
+        Files.writeString(
+            registry.resolve("a.weights.json"),
+            """
+        {"metadata": {"total_size": 1.0},
+         "weight_map": {"/layers/a/vars": "a_00000.weights.h5", "/layers/b/vars": ["a_00001.weights.h5"]}}""");
+    assertThat(Registry.audit(ModelSource.of(first)).rows("models")).isEmpty();
+    assertThat(Registry.audit(ModelSource.of(unlisted)).rows("models")).hasSize(1);
+    assertThat(Registry.audit(ModelSource.of(index)).column("models", "bytes"))
+        .containsExactly(Files.size(index) + 2 * Files.size(first));
+    assertThat(Registry.graveFindings(ModelSource.of(index))).isEmpty();
+    Files.delete(second);
+    assertThat(Registry.graveFindings(ModelSource.of(index)))
+        .singleElement()
+        .asString()
+        .startsWith("error missing-weights")
+        .contains("a_00001");
+  }
 }

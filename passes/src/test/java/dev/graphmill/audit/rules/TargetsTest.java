@@ -113,4 +113,14 @@ class TargetsTest {
             "warning Placeholder has no attribute shape (1 node)",
             "error The attribute T of Neg cannot be float32");
   }
+
+  @Test
+  void onnxTakesOnlyTablesFromStringsToInt64() throws IOException {
+    String lookup =
+        "t = HashTableV2(key_dtype=string, value_dtype=%1$s); y = LookupTableFindV2(t, \"a\", %1$s[1]{0})";
+    assertThat(blockers("onnx", lookup.formatted("int64")))
+        .noneMatch(found -> found.startsWith("warning"));
+    assertThat(blockers("onnx", lookup.formatted("int32")))
+        .anyMatch(found -> found.startsWith("warning A table from string to int32"));
+  }
 }

@@ -1,0 +1,32 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Audit;
+import dev.graphmill.audit.Rule;
+import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.io.layered.LayeredModel;
+
+/** Scales that TFLite's interpreter refuses as it opens a model. */
+final class BadQuantizationRule implements Rule, LayeredAudit.Check {
+  private static final RuleInfo INFO =
+      new RuleInfo(
+          "bad-quantization",
+          Severity.ERROR,
+          "A TFLite tensor whose scales do not match its zero points or its shape, or run along an axis that it does not have.",
+          "Convert the model again with a current converter.");
+
+  @Override
+  public RuleInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void check(Audit audit) {
+    // A graph keeps its scales in ordinary tensors.
+  }
+
+  @Override
+  public void check(LayeredAudit audit) {
+    audit.report(Severity.ERROR, LayeredModel.Concern.BAD_SCALES);
+  }
+}

@@ -1,0 +1,135 @@
+package dev.graphmill.audit.rules;
+
+import dev.graphmill.audit.Audit;
+import dev.graphmill.audit.Rule;
+import dev.graphmill.audit.RuleInfo;
+import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.flow.Reachable;
+import dev.graphmill.facts.serving.Dropout;
+import dev.graphmill.facts.serving.Execution;
+import dev.graphmill.facts.serving.ServedModel;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Site;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.tensor.DataTypes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Signatures that answer one request differently each time. */
+final class RandomOutputRule implements Rule {
+  private static final RuleInfo INFO =
+      new RuleInfo(
+          "random-output",
+          Severity.WARNING,
+          "Dropout that is left on in a signature. Other random numbers that reach an output are `info`, since a model may sample on purpose. Dropout that an input switches or sets is not reported.",
+          "Export the model with `training=False`, or run the pass remove-dropout.");
+
+  private static final OpSet STATEFUL =
+      OpSet.of(
+          "RandomUniform",
+          "RandomUniformInt",
+          "RandomStandardNormal",
+          "TruncatedNormal",
+          "ParameterizedTruncatedNormal",
+          "RandomGamma",
+          "RandomPoisson",
+          "RandomPoissonV2",
+          "RandomShuffle",
+          "Multinomial",
+          "SampleDistortedBoundingBox",
+          "SampleDistortedBoundingBoxV2",
+          "StatefulUniform",
+          "StatefulUniformInt",
+          "StatefulUniformFullInt",
+          "StatefulStandardNormalV2",
+          "StatefulTruncatedNormal",
+          "StatefulRandomBinomial");
+  private static final OpSet DRAWS =
+      STATEFUL.union(
+          Dropout.NOISE,
+          OpSet.of(
+              "StatelessRandomNormal",
+              "StatelessRandomNormalV2",
+              "StatelessTruncatedNormal",
+              "StatelessTruncatedNormalV2",
+              "StatelessRandomUniformInt",
+              "StatelessRandomUniformIntV2",
+              "StatelessMultinomial",
+              "StatelessRandomBinomial",
+              "StatelessRandomGammaV2",
+              "StatelessRandomGammaV3",
+              "StatelessRandomPoisson",
+              "StatelessShuffle"));
+  private static final OpSet READS_STATE = OpSet.of("ReadVariableOp", "RngReadAndSkip");
+
+  @Override
+  public RuleInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void check(Audit audit) {
+    ServedModel served = audit.usage().served();
+    if (served == null) {
+      return;
+    }
+    if (audit.graph().bodies().stream().anyMatch(body -> hasReachableDraw(audit, body))) {
+      served.signatures().forEach(signature -> check(audit, signature));
+    }
+  }
+
+  private static boolean hasReachableDraw(Audit audit, Body body) {
+    return Arrays.stream(body.nodesWithOp(DRAWS))
+        .anyMatch(node -> audit.usage().feedsOutputs(new Site(body, node)));
+  }
+
+  private static void check(Audit audit, ServedModel.Run signature) {
+    Execution values = signature.values();
+    List<Site> dropping = new ArrayList<>();
+    List<Site> others = new ArrayList<>();
+    Map<Body, BitSet> afterSeedState = new HashMap<>();
+    for (Site draw : values.sitesWithOp(DRAWS)) {
+      List<Dropout> dropouts =
+          draw.body().is(draw.node(), Dropout.NOISE)
+              ? Dropout.drawnBy(draw, values.scalars())
+              : List.of();
+      if (dropouts.stream().anyMatch(dropout -> isOn(dropout, values))) {
+        dropping.add(draw);
+      } else if (dropouts.isEmpty()
+          && values.need(draw) == Execution.Need.ALWAYS
+          && (draw.body().is(draw.node(), STATEFUL)
+              || afterSeedState
+                  .computeIfAbsent(draw.body(), RandomOutputRule::afterSeedState)
+                  .get(draw.node()))) {
+        others.add(draw);
+      }
+    }
+    if (!dropping.isEmpty()) {
+      audit.reportGroup(Severity.WARNING, dropping, "Dropout is left on in " + signature.name());
+    }
+    if (!others.isEmpty()) {
+      audit.reportGroup(
+          Severity.INFO, others, "Random numbers reach the outputs of " + signature.name());
+    }
+  }
+
+  private static boolean isOn(Dropout dropout, Execution values) {
+    return values.need(new Site(dropout.body(), dropout.result())) == Execution.Need.ALWAYS
+        && dropout.rate(values.scalars()).orElse(0) > 0;
+  }
+
+  /**
+   * A stateless op draws anew only if its seed changes, as Keras 3's does in an integer variable.
+   */
+  private static BitSet afterSeedState(Body body) {
+    int[] seeds =
+        Arrays.stream(body.nodesWithOp(READS_STATE))
+            .filter(node -> !DataTypes.isFloating(body.outputType(node, 0)))
+            .toArray();
+    return Reachable.downstream(body, seeds);
+  }
+}
