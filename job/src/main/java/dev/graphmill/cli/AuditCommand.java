@@ -7,6 +7,7 @@ import dev.graphmill.export.SingleOutput;
 import dev.graphmill.job.Tally;
 import dev.graphmill.sarif.SarifLog;
 import dev.graphmill.schemas.Table;
+import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Storage;
 import dev.graphmill.warehouse.RunManifest;
 import dev.graphmill.warehouse.Warehouse;
@@ -42,10 +43,20 @@ final class AuditCommand extends JobCommand {
       description = "Also write the findings as SARIF 2.1.0, for code-scanning tools.")
   @Nullable String sarif;
 
+  @Option(
+      names = "--sarif-complete",
+      order = 12,
+      description =
+          "Put every finding in the SARIF log, waived ones too. GitHub may refuse such a log.")
+  boolean sarifComplete;
+
   private @Nullable SingleOutput sarifFile;
 
   @Override
   void checkExtras(Storage storage) throws IOException {
+    if (sarif == null && sarifComplete) {
+      throw new UsageException("--sarif-complete needs --sarif FILE.");
+    }
     if (sarif != null) {
       // No input is a SARIF log, so the kind alone guards them.
       sarifFile =
@@ -57,9 +68,15 @@ final class AuditCommand extends JobCommand {
   void writeExtras(Storage storage, RunManifest run) throws IOException {
     if (sarifFile != null) {
       Warehouse opened = Warehouse.open(storage, warehouse);
-      sarifFile.write(
-          new SarifLog(opened, run, Path.of("").toAbsolutePath())::writeTo,
-          List.of(opened.resolve(run.runId())));
+      SarifLog log = new SarifLog(opened, run, Path.of("").toAbsolutePath(), sarifComplete);
+      sarifFile.write(log::writeTo, List.of(opened.resolve(run.runId())));
+      if (log.findingsLeftOut() > 0) {
+        err()
+            .println(
+                "graphmill: the SARIF log leaves out "
+                    + Text.count(log.findingsLeftOut(), "finding")
+                    + ", the least grave, to stay within GitHub's limits. --sarif-complete keeps all.");
+      }
     }
   }
 

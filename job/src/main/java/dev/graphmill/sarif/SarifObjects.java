@@ -9,7 +9,7 @@ import dev.graphmill.audit.WaivedFindingRow;
 import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.storage.FolderState;
-import dev.graphmill.storage.Storage;
+import dev.graphmill.storage.Locations;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -17,7 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SarifObjects {
   private static final String ROOT = "SRCROOT";
-  private static final Pattern STORE_AND_PATH =
-      Pattern.compile("([^:/]+:(?://[^/]*)?)(.*)", Pattern.DOTALL);
+  private static final Pattern SCHEME_AND_SLASHES = Pattern.compile("^([^:/]+:)?/+");
 
   /** TensorFlow numbers functions anew at each export. */
   private static final Pattern FUNCTION_COUNTERS = Pattern.compile("_\\d+");
@@ -115,10 +113,15 @@ final class SarifObjects {
         List.of(new Location(placeOf(error.path()), null)));
   }
 
+  static Notification warning(String sentence) {
+    return new Notification("warning", new Text(sentence), List.of());
+  }
+
   private Result result(FindingRow finding, List<Suppression> suppressions) {
     String path = finding.graph().path();
     String node = Objects.requireNonNullElse(finding.node(), "");
     String qualified = finding.function().isEmpty() ? node : finding.function() + "/" + node;
+    String fingerprint = fingerprintOf(finding);
     // Tools show the file and the message, so the message says where in the file.
     String where =
         (sourceOf(path).equals(path) ? "" : " [in " + relativePathOf(path) + "]")
@@ -132,7 +135,9 @@ final class SarifObjects {
             new Location(
                 placeOf(path),
                 node.isEmpty() ? null : List.of(new LogicalLocation(node, qualified)))),
-        Map.of("graphmillFinding/v1", fingerprintOf(finding)),
+        // GitHub tells alerts apart by the first, and would else hash line 1 of the file for them
+        // all.
+        Map.of("primaryLocationLineHash", fingerprint, "graphmillFinding/v1", fingerprint),
         suppressions,
         new Properties(path, finding.graph().graphIndex(), finding.op(), finding.reachable()));
   }
@@ -154,18 +159,24 @@ final class SarifObjects {
 
   /** A model has no lines, but code-scanning tools want one. */
   private PhysicalLocation placeOf(String path) {
-    return new PhysicalLocation(artifactAt(sourceOf(path)), new Region(1));
+    return new PhysicalLocation(artifactOf(path), new Region(1));
   }
 
-  private Artifact artifactAt(String location) {
-    Matcher remote = STORE_AND_PATH.matcher(location);
-    if (Storage.hasScheme(location) && remote.matches()) {
-      return new Artifact(remote.group(1) + escaped(remote.group(2)), null);
-    }
+  /** Always relative, since GitHub refuses a whole log for one URI of another scheme. */
+  private Artifact artifactOf(String path) {
     String prefix = root.toString().replaceFirst("/?$", "/");
-    return location.startsWith(prefix)
-        ? new Artifact(escaped(location.substring(prefix.length())), ROOT)
-        : new Artifact("file://" + escaped(location), null);
+    String source = sourceOf(path);
+    if (source.startsWith(prefix)) {
+      return new Artifact(escaped(source.substring(prefix.length())), ROOT);
+    }
+    String relative = SCHEME_AND_SLASHES.matcher(relativePathOf(path)).replaceFirst("");
+    if (path.startsWith(source + Locations.INSIDE)) {
+      // Under the inputs, an archive counts as a folder that is named after it.
+      int member = path.length() - source.length() - Locations.INSIDE.length();
+      int folder = relative.lastIndexOf('/', relative.length() - member - 2) + 1;
+      relative = relative.substring(0, folder) + Locations.name(source);
+    }
+    return new Artifact(escaped(relative), null);
   }
 
   private String sourceOf(String path) {

@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
@@ -42,12 +44,17 @@ class SarifAndWaiversTest extends CommandTest {
     return at(json, steps).getAsString();
   }
 
+  private static JsonElement runIn(Path sarif) throws IOException {
+    return at(JsonParser.parseString(Files.readString(sarif)), "runs.0");
+  }
+
   private Map<Path, JsonElement> resultsByFile(JsonElement run) {
     Map<Path, JsonElement> results = new HashMap<>();
-    URI base = URI.create(text(run, "originalUriBaseIds.SRCROOT.uri"));
+
     for (JsonElement result : at(run, "results").getAsJsonArray()) {
       String uri = text(result, "locations.0.physicalLocation.artifactLocation.uri");
-      results.put(Path.of(base.resolve(uri)), result);
+      assertThat(URI.create(uri).isAbsolute()).isFalse();
+      results.put(models.resolve(URI.create(uri).getPath()), result);
       assertThat(text(run, "tool.driver.rules." + text(result, "ruleIndex") + ".id"))
           .isEqualTo(text(result, "ruleId"));
     }
@@ -71,7 +78,10 @@ class SarifAndWaiversTest extends CommandTest {
     Path sarif = scratch.resolve("out/audit.sarif");
 
     job("audit", "--waivers", waivers, "--sarif", sarif);
-    JsonElement run = at(JsonParser.parseString(Files.readString(sarif)), "runs.0");
+    assertThat(resultsByFile(runIn(sarif))).containsOnlyKeys(awkward, archive);
+
+    job("audit", "--waivers", waivers, "--sarif", sarif, "--sarif-complete");
+    JsonElement run = runIn(sarif);
     Map<Path, JsonElement> results = resultsByFile(run);
     assertThat(results).containsOnlyKeys(awkward, waived, archive);
     assertThat(text(results.get(awkward), "level")).isEqualTo("error");
@@ -79,13 +89,15 @@ class SarifAndWaiversTest extends CommandTest {
         .isEqualTo("Reads \"vocab\"; agreed");
     assertThat(at(results.get(archive), "suppressions").getAsJsonArray()).isEmpty();
     assertThat(text(results.get(archive), "message.text")).contains("inner.pbtxt");
-    assertThat(results.values().stream().map(result -> at(result, "partialFingerprints")))
+    assertThat(
+            results.values().stream()
+                .map(result -> at(result, "partialFingerprints.primaryLocationLineHash")))
         .doesNotHaveDuplicates();
     assertThat(rows("findings", "rule")).containsExactlyInAnyOrder("unknown-op", "host-effect");
 
     put("empty.pb", "");
-    job("audit", "--waivers", waivers, "--sarif", sarif, "--incremental");
-    JsonElement again = at(JsonParser.parseString(Files.readString(sarif)), "runs.0");
+    job("audit", "--waivers", waivers, "--sarif", sarif, "--sarif-complete", "--incremental");
+    JsonElement again = runIn(sarif);
     assertThat(resultsByFile(again)).containsAllEntriesOf(results);
     assertThat(text(again, "invocations.0.toolExecutionNotifications.0.message.text"))
         .startsWith("EMPTY_FILE");
@@ -130,5 +142,27 @@ class SarifAndWaiversTest extends CommandTest {
       fails(2, "overwrite", "audit", "--sarif", file, models, "--out", warehouse);
     }
     assertThat(contents(scratch)).isEqualTo(before);
+  }
+
+  @Test
+  void sarifKeepsTheGravestThatFitAndCountsTheRest() throws IOException {
+    int readers = 26_000;
+    put(
+        "a.pbtxt",
+        READS_A_FILE
+            + IntStream.range(1, readers)
+                .mapToObj("node { name: 'r%s' op: 'ReadFile' input: 'name' }"::formatted)
+                .collect(Collectors.joining()));
+    put("z.pbtxt", GRAPH.replace("Relu", "MyOp"));
+    Path sarif = scratch.resolve("audit.sarif");
+    Result printed = job("audit", "--sarif", sarif);
+    JsonElement run = runIn(sarif);
+    int kept = at(run, "results").getAsJsonArray().size();
+    assertThat(Files.size(sarif)).isBetween(9_000_000L, 10_000_000L);
+    assertThat(kept).isLessThanOrEqualTo(25_000);
+    assertThat(text(run, "results.0.ruleId")).isEqualTo("unknown-op");
+    assertThat(text(run, "invocations.0.toolExecutionNotifications.0.message.text"))
+        .startsWith((readers + 1 - kept) + " findings were left out");
+    assertThat(printed.err()).contains("leaves out");
   }
 }
