@@ -156,7 +156,7 @@ public final class Tally implements RowSink, Serializable {
         Objects.requireNonNullElse(row.folderBytesBefore(), 0L));
     count(
         Group.COUNTS, "folder_bytes_after", Objects.requireNonNullElse(row.folderBytesAfter(), 0L));
-    if (row.isUnverified()) {
+    if (row.isUnverified() && row.verified() != RewriteRow.Verified.MENDED) {
       count(Group.COUNTS, "unverified", 1);
     }
     if (row.restsOnGuessedOutputs()) {

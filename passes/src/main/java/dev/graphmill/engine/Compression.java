@@ -78,13 +78,14 @@ final class Compression {
       Rewrite judged = judge.gauge(rewrite, model);
       Verdict verdict = judged.verdict();
       Double error = verdict.maxError();
-      if (verdict.outcome() == Verdict.Outcome.EQUAL && error != null && error <= budget) {
+      boolean ran =
+          verdict.outcome() == Verdict.Outcome.EQUAL || verdict.outcome() == Verdict.Outcome.MENDED;
+      if (ran && error != null && error <= budget) {
         note(model, "storage", form.label());
         return judged;
       }
       rewrite.discard();
-      if (verdict.outcome() != Verdict.Outcome.EQUAL
-          && verdict.outcome() != Verdict.Outcome.DIFFERENT) {
+      if (!ran && verdict.outcome() != Verdict.Outcome.DIFFERENT) {
         why = "their error could not be measured: " + verdict.reason();
         break;
       }

@@ -15,6 +15,7 @@ import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.options.Options;
 import dev.graphmill.passes.freeze.FreezeVariables;
+import dev.graphmill.passes.mend.Mend;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.PassManager;
 import dev.graphmill.rewrite.Stage;
@@ -36,6 +37,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -67,10 +69,13 @@ final class Optimizer {
         budget.isEmpty()
             ? null
             : new Compression(
-                budget.getAsDouble(), options, new Verification(manager.passes(), options));
+                budget.getAsDouble(),
+                options,
+                new Verification(manager.passes(), options, this::onlyMended));
     this.freezes = manager.passes().stream().anyMatch(FreezeVariables.class::isInstance);
     this.targetOps = TargetOps.chosenIn(options);
-    this.verification = plan.verify() ? new Verification(manager.passes(), options) : null;
+    this.verification =
+        plan.verify() ? new Verification(manager.passes(), options, this::onlyMended) : null;
   }
 
   /** Rewrites each graph of the file, and fills the tables about rewriting. */
@@ -174,14 +179,7 @@ final class Optimizer {
   private Rewrite runPasses(
       ModelGraph model, Verification.Case around, boolean sharesCheckpoint, Options chosen) {
     Function<ModelGraph, GraphRewriter> rewriter =
-        graph -> {
-          // Verifying also records which bodies are sound, which a graph that was read again lacks.
-          Verifier.verify(graph.graph());
-          GraphRewriter fresh =
-              new GraphRewriter(graph, around.endpoints(), keep, around.source().folder(), chosen)
-                  .restoringFrom(Checkpoint.prefixOf(around.source().path()), sharesCheckpoint);
-          return targetOps == null ? fresh : fresh.targeting(targetOps);
-        };
+        graph -> rewriterOf(graph, around, sharesCheckpoint, chosen);
     PassManager.Report report =
         manager.run(rewriter.apply(model), () -> rewriter.apply(model.original()));
     if (!report.settled()) {
@@ -203,6 +201,23 @@ final class Optimizer {
         status,
         Protection.basisOf(model.meta(), around.endpoints()),
         report.stats());
+  }
+
+  private ModelGraph onlyMended(ModelGraph model, Verification.Case around) {
+    List<Stage> mends =
+        manager.passes().stream().filter(Mend.class::isInstance).map(Stage::once).toList();
+    Supplier<GraphRewriter> fresh = () -> rewriterOf(model.original(), around, false, options);
+    return new PassManager(mends).run(fresh.get(), fresh).result();
+  }
+
+  private GraphRewriter rewriterOf(
+      ModelGraph graph, Verification.Case around, boolean sharesCheckpoint, Options chosen) {
+    // Verifying also records which bodies are sound, which a graph that was read again lacks.
+    Verifier.verify(graph.graph());
+    GraphRewriter fresh =
+        new GraphRewriter(graph, around.endpoints(), keep, around.source().folder(), chosen)
+            .restoringFrom(Checkpoint.prefixOf(around.source().path()), sharesCheckpoint);
+    return targetOps == null ? fresh : fresh.targeting(targetOps);
   }
 
   private static void refuseRecursion(Graph graph) {

@@ -38,6 +38,10 @@ import dev.graphmill.passes.loops.HoistProjections;
 import dev.graphmill.passes.loops.MergeLoopVariables;
 import dev.graphmill.passes.loops.SinkLoopConstants;
 import dev.graphmill.passes.loops.UnrollLoops;
+import dev.graphmill.passes.mend.ConvertCudnnRnn;
+import dev.graphmill.passes.mend.ConvertToNhwc;
+import dev.graphmill.passes.mend.InitializeTables;
+import dev.graphmill.passes.mend.RemoveDropout;
 import dev.graphmill.passes.names.LegalizeNames;
 import dev.graphmill.passes.quantize.QuantizeWeights;
 import dev.graphmill.passes.quantize.QuantizeWeightsHybrid;
@@ -122,6 +126,10 @@ public final class Passes {
           new QuantizeWeights(),
           new QuantizeWeightsHybrid(),
           new LegalizeNames(),
+          new InitializeTables(),
+          new ConvertCudnnRnn(),
+          new ConvertToNhwc(),
+          new RemoveDropout(),
           new MergeSignatures(),
           new ChooseCpuFunctions(),
           new PruneGradients(),

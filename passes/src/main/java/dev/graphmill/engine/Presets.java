@@ -34,6 +34,9 @@ import dev.graphmill.passes.loops.HoistProjections;
 import dev.graphmill.passes.loops.MergeLoopVariables;
 import dev.graphmill.passes.loops.SinkLoopConstants;
 import dev.graphmill.passes.loops.UnrollLoops;
+import dev.graphmill.passes.mend.ConvertCudnnRnn;
+import dev.graphmill.passes.mend.ConvertToNhwc;
+import dev.graphmill.passes.mend.InitializeTables;
 import dev.graphmill.passes.quantize.QuantizeWeights;
 import dev.graphmill.passes.serve.ChooseCpuFunctions;
 import dev.graphmill.passes.serve.FlattenDense;
@@ -176,6 +179,10 @@ public final class Presets {
               "compress",
               "Also stores weights as int8, with a scale for each channel.",
               List.of(new QuantizeWeights(true))),
+          once(
+              "mend",
+              "Mends what keeps a model from running on a server with a CPU.",
+              passes(InitializeTables.class, ConvertCudnnRnn.class, ConvertToNhwc.class)),
           once(
               "data",
               "Rewrites tf.data input pipelines.",

@@ -89,6 +89,7 @@ record Rewrite(
   private Verified verified() {
     return switch (verdict.outcome()) {
       case EQUAL -> Verified.EQUAL;
+      case MENDED -> Verified.MENDED;
       case DIFFERENT -> Verified.DIFFERENT;
       case NOT_RUN, ORIGINAL_FAILS, BAD_SAMPLE -> Verified.NOT_RUN;
     };

@@ -8,10 +8,12 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
+import dev.graphmill.io.WarmupLog;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.options.Option;
 import dev.graphmill.options.Options;
+import dev.graphmill.passes.mend.Mend;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassStats;
 import dev.graphmill.schemas.ErrorCode;
@@ -34,6 +36,7 @@ import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +81,6 @@ final class Verification {
    */
   private static final double LEAST_TOLERANCE = 1e-5;
 
-  private static final int MAX_WARMUP_BYTES = 1 << 30;
   private static final long MAX_SECONDS = Duration.ofDays(365).toSeconds();
 
   /**
@@ -92,7 +94,12 @@ final class Verification {
   private final List<Pass> passes;
   private final Options options;
 
-  Verification(List<Pass> passes, Options options) {
+  private final BiFunction<ModelGraph, Case, ModelGraph> mender;
+
+  /** The mender reads a graph's original again, and runs only the mending passes on it. */
+  Verification(
+      List<Pass> passes, Options options, BiFunction<ModelGraph, Case, ModelGraph> mender) {
+    this.mender = mender;
     this.passes = passes;
     this.options = options;
   }
@@ -115,13 +122,18 @@ final class Verification {
    * original.
    */
   Rewrite check(Rewrite rewrite, Case model) {
-    if (Double.isInfinite(tolerance(rewrite.stats()))) {
+    List<Pass> fired = firedAmong(rewrite.stats());
+    List<Pass> others = fired.stream().filter(pass -> !(pass instanceof Mend)).toList();
+    if (Double.isInfinite(tolerance(others))) {
       return rewrite.judged(Verdict.notRun("a pass changes the answers on purpose"), null);
     }
     if (!rewrite.result().isEdited()) {
       return rewrite.judged(Verdict.notRun("the passes changed nothing"), null);
     }
-    Rewrite judged = ask(rewrite, model, VerifyRequest.Purpose.COMPARE);
+    Rewrite judged =
+        others.equals(fired)
+            ? ask(rewrite, model, VerifyRequest.Purpose.COMPARE)
+            : checkMended(rewrite, model, tolerance(others));
     Verdict verdict = judged.verdict();
     if (verdict.outcome() == Verdict.Outcome.DIFFERENT) {
       model
@@ -136,9 +148,48 @@ final class Verification {
     return judged;
   }
 
+  /** The original still counts wherever it runs, unless a pass was meant to change its answers. */
+  private Rewrite checkMended(Rewrite rewrite, Case model, double tolerance) {
+    if (Double.isFinite(tolerance(firedAmong(rewrite.stats())))) {
+      Rewrite judged = ask(rewrite, model, VerifyRequest.Purpose.COMPARE);
+      if (judged.verdict().outcome() == Verdict.Outcome.DIFFERENT) {
+        return judged;
+      }
+    }
+    return againstMendedOriginal(rewrite, model, tolerance);
+  }
+
+  /** Shows that the mended graph runs, with oneDNN and without, and checks the other passes. */
+  private Rewrite againstMendedOriginal(Rewrite rewrite, Case model, double tolerance) {
+    Rewrite judged =
+        ask(
+            mender.apply(rewrite.result(), model),
+            rewrite,
+            model,
+            VerifyRequest.Purpose.COMPARE_EVERYWHERE,
+            tolerance);
+    Verdict found = judged.verdict();
+    if (found.outcome() == Verdict.Outcome.DIFFERENT) {
+      return judged;
+    }
+    Verdict reworded =
+        found.outcome() == Verdict.Outcome.EQUAL
+            ? new Verdict(
+                Verdict.Outcome.MENDED,
+                "the mended model runs, and its original cannot confirm its answers",
+                found.maxError())
+            : new Verdict(
+                found.outcome(),
+                String.valueOf(found.reason()).replace("the original", "the mended original"),
+                null);
+    return rewrite.judged(reworded, judged.verifyInputs());
+  }
+
   /** The rewrite with a verdict that gives its error, however large. */
   Rewrite gauge(Rewrite rewrite, Case model) {
-    return ask(rewrite, model, VerifyRequest.Purpose.GAUGE);
+    return firedAmong(rewrite.stats()).stream().anyMatch(Mend.class::isInstance)
+        ? againstMendedOriginal(rewrite, model, Double.POSITIVE_INFINITY)
+        : ask(rewrite, model, VerifyRequest.Purpose.GAUGE);
   }
 
   /**
@@ -185,6 +236,20 @@ final class Verification {
   }
 
   private Rewrite ask(Rewrite rewrite, Case model, VerifyRequest.Purpose purpose) {
+    return ask(
+        rewrite.result().original(),
+        rewrite,
+        model,
+        purpose,
+        tolerance(firedAmong(rewrite.stats())));
+  }
+
+  private Rewrite ask(
+      ModelGraph before,
+      Rewrite rewrite,
+      Case model,
+      VerifyRequest.Purpose purpose,
+      double tolerance) {
     // A bare GraphDef has no use for the files that happen to lie beside it.
     ModelFolder own = rewrite.result().meta() == null ? ModelFolder.NONE : model.source().folder();
     try (LocalCopy local = new LocalCopy(own, Checkpoint.prefixOf(model.source().path()))) {
@@ -194,7 +259,13 @@ final class Verification {
       Duration limit = Duration.ofSeconds(Math.min(MAX_SECONDS, options.get(SECONDS)));
       return rewrite.judged(
           TensorFlowCheck.verify(
-              request(rewrite, model.endpoints(), local, requests, purpose),
+              new VerifyRequest(
+                  local.versionOf(before),
+                  local.versionOf(rewrite.result()),
+                  callsOf(rewrite, model.endpoints(), local),
+                  tolerance,
+                  requests,
+                  purpose),
               limit,
               options.get(MEMORY).orElseGet(TensorFlowCheck::defaultMebibytes)),
           requests.label());
@@ -204,22 +275,11 @@ final class Verification {
   }
 
   private static Requests warmup(ModelFolder folder) throws IOException {
-    long size = folder.size(Requests.Warmup.FILE);
-    if (size > MAX_WARMUP_BYTES) {
-      throw new GraphException(
-          ErrorCode.LIMIT_EXCEEDED, Requests.Warmup.FILE + " is past the limit of 1 GiB");
-    }
-    return size <= 0
-        ? Requests.RANDOM
-        : new Requests.Warmup(folder.read(Requests.Warmup.FILE, 0, (int) size));
+    byte[] records = WarmupLog.fileIn(folder);
+    return records.length == 0 ? Requests.RANDOM : new Requests.Warmup(records);
   }
 
-  private VerifyRequest request(
-      Rewrite rewrite,
-      Endpoints endpoints,
-      LocalCopy local,
-      Requests requests,
-      VerifyRequest.Purpose purpose)
+  private static VerifyRequest.Calls callsOf(Rewrite rewrite, Endpoints endpoints, LocalCopy local)
       throws IOException {
     ModelGraph original = rewrite.result().original();
     Body top = original.graph().top();
@@ -230,18 +290,12 @@ final class Verification {
     }
     Map<Boolean, List<String>> byInitializes =
         outputs.stream().collect(Collectors.partitioningBy(name -> isInitializer(top, name)));
-    return new VerifyRequest(
-        local.versionOf(original),
-        local.versionOf(rewrite.result()),
-        new VerifyRequest.Calls(
-            original.meta() != null,
-            endpoints.inputs(),
-            byInitializes.getOrDefault(false, List.of()),
-            byInitializes.getOrDefault(true, List.of()),
-            local.folder().toString()),
-        tolerance(rewrite.stats()),
-        requests,
-        purpose);
+    return new VerifyRequest.Calls(
+        original.meta() != null,
+        endpoints.inputs(),
+        byInitializes.getOrDefault(false, List.of()),
+        byInitializes.getOrDefault(true, List.of()),
+        local.folder().toString());
   }
 
   private static boolean isInitializer(Body top, String name) {
@@ -249,20 +303,24 @@ final class Verification {
     return node != Body.NONE && top.is(node, INITIALIZING) && INITIALIZER_NAME.matcher(name).find();
   }
 
-  private double tolerance(List<PassStats> stats) {
-    return options.get(TOLERANCE).orElseGet(() -> toleranceOfPasses(stats));
+  /** Unless the user sets one, the largest tolerance that one of these passes declares. */
+  private double tolerance(List<Pass> fired) {
+    return options
+        .get(TOLERANCE)
+        .orElseGet(
+            () ->
+                fired.stream()
+                    .mapToDouble(pass -> pass.info().tolerance())
+                    .reduce(LEAST_TOLERANCE, Math::max));
   }
 
-  /** The largest tolerance that a pass declares, among those that changed the graph. */
-  private double toleranceOfPasses(List<PassStats> stats) {
+  /** The passes that changed the graph. */
+  private List<Pass> firedAmong(List<PassStats> stats) {
     Set<String> fired =
         stats.stream()
             .filter(pass -> pass.changes() > 0)
             .map(PassStats::pass)
             .collect(Collectors.toSet());
-    return passes.stream()
-        .filter(pass -> fired.contains(pass.info().name()))
-        .mapToDouble(pass -> pass.info().tolerance())
-        .reduce(LEAST_TOLERANCE, Math::max);
+    return passes.stream().filter(pass -> fired.contains(pass.info().name())).toList();
   }
 }

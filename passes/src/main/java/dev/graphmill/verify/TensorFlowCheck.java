@@ -122,11 +122,14 @@ public final class TensorFlowCheck {
         return children.verify(request, timeLimit, classPath, TIMING);
       }
       Verdict off = children.verify(request, timeLimit, classPath, PLAIN);
-      if (off == null || (off.outcome() != Verdict.Outcome.EQUAL && !off.blamesOriginal())) {
+      boolean excusesOriginal = request.purpose() != VerifyRequest.Purpose.COMPARE_EVERYWHERE;
+      if (off == null
+          || (off.outcome() != Verdict.Outcome.EQUAL
+              && !(excusesOriginal && off.blamesOriginal()))) {
         return off;
       }
       Verdict on = children.verify(request, timeLimit, classPath, ONE_DNN);
-      return on == null ? null : combine(off, on);
+      return on == null || (!excusesOriginal && on.blamesOriginal()) ? on : combine(off, on);
     } finally {
       pool.giveBack(children);
     }

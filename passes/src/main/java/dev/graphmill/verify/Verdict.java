@@ -19,6 +19,8 @@ public record Verdict(
   public enum Outcome {
     EQUAL,
     DIFFERENT,
+    /** A mending pass changed the graph, and the result runs. */
+    MENDED,
     NOT_RUN,
     /** TensorFlow cannot run the original, or one of its signatures. */
     ORIGINAL_FAILS,

@@ -61,6 +61,8 @@ public record VerifyRequest(
   public enum Purpose {
     /** Whether the graphs agree within the tolerance. */
     COMPARE,
+    /** The same, where the first graph must run both with oneDNN and without. */
+    COMPARE_EVERYWHERE,
     /** How far they differ, whatever the tolerance. */
     GAUGE,
     /** How long each graph takes to start, and to answer. */

@@ -18,6 +18,7 @@ import dev.graphmill.testing.GraphText;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.tensorflow.proto.DataType;
 
@@ -75,5 +76,40 @@ class VerificationTest {
   void theToleranceCanBeSet() throws IOException {
     run(new DropRelu(), Map.of("verify.tolerance", "10"));
     assertThat(rows.column("rewrites", "verified")).containsExactly("equal");
+  }
+
+  private Map<String, Object> mend(String readers, Pass... later) throws IOException {
+    String pool =
+        "x = Placeholder(shape=[1,2,4,4]); p = MaxPoolV2(x, [1,1,1,1], [1,1,1,1], padding=SAME, data_format=NCHW); ";
+    MillPlan plan = MillPlan.parse(List.of("rewrites"), "none", Map.of(), List.of(), true);
+    List<Stage> stages =
+        Stream.concat(Stream.of(Passes.named("convert-to-nhwc")), Stream.of(later))
+            .map(Stage::once)
+            .toList();
+    new Mill(plan, stages)
+        .process(
+            ModelSource.of("m.pb", GraphText.parse(pool + readers).toByteArray()),
+            Endpoints.NONE,
+            rows);
+    return rows.rows("rewrites").get(0);
+  }
+
+  @Test
+  void aMendedGraphRunsAndIsNeverEqual() throws IOException {
+    assertThat(mend("y = Relu(p)"))
+        .containsEntry("status", "optimized")
+        .containsEntry("verified", "mended");
+  }
+
+  @Test
+  void aWrongPassIsCaughtAfterAMend() throws IOException {
+    assertThat(mend("y = Relu(p)", new DropRelu())).containsEntry("status", "mismatch");
+  }
+
+  @Test
+  void aGraphThatStillFailsIsNotMended() throws IOException {
+    assertThat(
+            mend("y = CudnnRNN(float[1,1,1], float[1,1,1], float[1,1,1], float[16]); z = Relu(p)"))
+        .containsEntry("verified", "not-run");
   }
 }

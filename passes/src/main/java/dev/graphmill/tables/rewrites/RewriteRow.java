@@ -22,7 +22,9 @@ public record RewriteRow(
     @Doc("The same after the passes.") long bytesAfter,
     @Doc("Where the kept names came from: `signature`, `manifest`, `guessed`.")
         Protection.Basis protectedBy,
-    @Doc("`equal`, `different` or `not-run`.") Verified verified,
+    @Doc(
+            "`equal`, `different`, `not-run`, or `mended` for a model that a mending pass changed and that now runs.")
+        Verified verified,
     @Doc("Why the graph was not run, or how it differed.") @Nullable String verifyReason,
     @Doc("What `--verify` fed: `samples`, `warmup` or `random`.") @Nullable String verifyInputs,
     @Doc(
@@ -60,7 +62,8 @@ public record RewriteRow(
   public enum Verified implements Labelled {
     EQUAL,
     DIFFERENT,
-    NOT_RUN
+    NOT_RUN,
+    MENDED
   }
 
   /**
@@ -72,7 +75,7 @@ public record RewriteRow(
 
   /** Whether the graph was changed, and TensorFlow was to check that but could not run it. */
   public boolean escapedVerifying() {
-    return isUnverified() && verifyReason != null;
+    return isUnverified() && verified != Verified.MENDED && verifyReason != null;
   }
 
   /** Whether the graph was changed on a guess of which outputs its callers fetch. */

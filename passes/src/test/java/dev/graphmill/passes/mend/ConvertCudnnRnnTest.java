@@ -1,0 +1,51 @@
+package dev.graphmill.passes.mend;
+
+import static dev.graphmill.testing.PassAssert.assertPass;
+
+import dev.graphmill.graph.Graph;
+import dev.graphmill.testing.PassAssert;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** ServingTest holds LSTMs and GRUs against Keras's. */
+class ConvertCudnnRnnTest {
+  private static PassAssert converting(String graph) {
+    return assertPass(new ConvertCudnnRnn()).on(graph).fetching("y").withoutTensorFlow();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"rnn_tanh,Tanh", "rnn_relu,Relu"})
+  void plainCellStopsAtEachRowsLength(String mode, String activation) {
+    String inputs = "x = Placeholder(shape=[2,2,1]); h = Placeholder(shape=[2,1,1]); ";
+    Graph mended =
+        converting(
+                inputs
+                    + "r = CudnnRNNV3(x, h, h, [2.0,3.0,0.25,0.5], [1,1], time_major=false, rnn_mode="
+                    + mode
+                    + "); y = ConcatV2(r, r:1, 1)")
+            .leaves("CudnnRNNV3=0");
+    Twins.assertAnswersAs(
+        inputs
+            + "s = Split(1, x, num_split=2); a = Mul(s, 2.0); b = Mul(h, 3.0); c = AddV2(a, b); d = AddV2(c, 0.75); n = "
+            + activation
+            + "(d); z = ZerosLike(n); y = ConcatV2(n, z, n, 1)",
+        mended);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      layers-unknown | h = Placeholder(); y = CudnnRNN(x, h, h, p)
+      weights-do-not-fit | y = CudnnRNN(x, float[1,2,4], float[1,2,4], float[7])
+      unusual-cell | y = CudnnRNN(x, float[1,2,4], float[1,2,4], p, input_mode=skip_input)
+      dropout-between-layers | y = CudnnRNN(x, float[2,2,4], float[2,2,4], p, dropout=0.5)
+      batch-major-stack | y = CudnnRNNV3(x, float[5,2,4], float[5,2,4], p, [2,2,2,2,2], time_major=false)
+      later-outputs | r = CudnnRNN(x, float[1,2,4], float[1,2,4], p); y = Neg(r:3)
+      has-a-cpu-form | def f(a: float, api_preferred_device="GPU") { r = CudnnRNN(a, a, a, a); return r }; y = Neg(x)
+      """)
+  void whatIsNotCertainStays(String reason, String graph) {
+    converting("x = Placeholder(shape=[5,2,3]); p = Placeholder(); " + graph).declines(reason);
+  }
+}
