@@ -10,6 +10,8 @@ import dev.graphmill.passes.cleanup.PruneFunctions;
 import dev.graphmill.passes.cleanup.ReleaseFrozenReads;
 import dev.graphmill.passes.data.DecomposeReduceDataset;
 import dev.graphmill.passes.data.FuseMapBatch;
+import dev.graphmill.passes.features.JoinPartitions;
+import dev.graphmill.passes.features.MergeSparseLookups;
 import dev.graphmill.passes.fold.FoldConstants;
 import dev.graphmill.passes.fold.FoldInexactConstants;
 import dev.graphmill.passes.fold.FoldReshapeTargets;
@@ -37,6 +39,7 @@ import dev.graphmill.passes.loops.HoistInvariants;
 import dev.graphmill.passes.loops.HoistProjections;
 import dev.graphmill.passes.loops.MergeLoopVariables;
 import dev.graphmill.passes.loops.SinkLoopConstants;
+import dev.graphmill.passes.loops.SkipMaskedRounds;
 import dev.graphmill.passes.loops.UnrollLoops;
 import dev.graphmill.passes.mend.ConvertCudnnRnn;
 import dev.graphmill.passes.mend.ConvertToNhwc;
@@ -50,13 +53,17 @@ import dev.graphmill.passes.resources.LocalizeVarHandles;
 import dev.graphmill.passes.resources.NameAnonymousIterators;
 import dev.graphmill.passes.serve.ChooseCpuFunctions;
 import dev.graphmill.passes.serve.FlattenDense;
+import dev.graphmill.passes.serve.HoistSlices;
 import dev.graphmill.passes.serve.MergeLookups;
 import dev.graphmill.passes.serve.MergeProjections;
 import dev.graphmill.passes.serve.MergeSlices;
+import dev.graphmill.passes.serve.PadProducts;
 import dev.graphmill.passes.serve.PruneGradients;
+import dev.graphmill.passes.serve.ShortenShapeReads;
 import dev.graphmill.passes.serve.SimplifyAttention;
 import dev.graphmill.passes.serve.SimplifyGelu;
 import dev.graphmill.passes.serve.SimplifyLayerNorm;
+import dev.graphmill.passes.serve.SwapProducts;
 import dev.graphmill.passes.simplify.MergeLayoutOps;
 import dev.graphmill.passes.simplify.RemoveTrivialOps;
 import dev.graphmill.passes.simplify.SimplifyArithmetic;
@@ -137,6 +144,8 @@ public final class Passes {
           new MergeLoopVariables(),
           new FuseLstm(),
           new CancelLists(),
+          new ShortenShapeReads(),
+          new SkipMaskedRounds(),
           new HoistProjections(),
           new HoistInvariants(),
           new UnrollLoops(),
@@ -146,7 +155,12 @@ public final class Passes {
           new SimplifyLayerNorm(),
           new SimplifyGelu(),
           new MergeLookups(),
-          new MergeSlices());
+          new MergeSlices(),
+          new JoinPartitions(),
+          new MergeSparseLookups(),
+          new HoistSlices(),
+          new SwapProducts(),
+          new PadProducts());
 
   private Passes() {}
 

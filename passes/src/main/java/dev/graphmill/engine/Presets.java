@@ -9,6 +9,8 @@ import dev.graphmill.passes.cleanup.PruneFunctions;
 import dev.graphmill.passes.cleanup.ReleaseFrozenReads;
 import dev.graphmill.passes.data.DecomposeReduceDataset;
 import dev.graphmill.passes.data.FuseMapBatch;
+import dev.graphmill.passes.features.JoinPartitions;
+import dev.graphmill.passes.features.MergeSparseLookups;
 import dev.graphmill.passes.fold.FoldConstants;
 import dev.graphmill.passes.fold.FoldInexactConstants;
 import dev.graphmill.passes.fold.FoldReshapeTargets;
@@ -33,6 +35,7 @@ import dev.graphmill.passes.loops.HoistInvariants;
 import dev.graphmill.passes.loops.HoistProjections;
 import dev.graphmill.passes.loops.MergeLoopVariables;
 import dev.graphmill.passes.loops.SinkLoopConstants;
+import dev.graphmill.passes.loops.SkipMaskedRounds;
 import dev.graphmill.passes.loops.UnrollLoops;
 import dev.graphmill.passes.mend.ConvertCudnnRnn;
 import dev.graphmill.passes.mend.ConvertToNhwc;
@@ -40,13 +43,17 @@ import dev.graphmill.passes.mend.InitializeTables;
 import dev.graphmill.passes.quantize.QuantizeWeights;
 import dev.graphmill.passes.serve.ChooseCpuFunctions;
 import dev.graphmill.passes.serve.FlattenDense;
+import dev.graphmill.passes.serve.HoistSlices;
 import dev.graphmill.passes.serve.MergeLookups;
 import dev.graphmill.passes.serve.MergeProjections;
 import dev.graphmill.passes.serve.MergeSlices;
+import dev.graphmill.passes.serve.PadProducts;
 import dev.graphmill.passes.serve.PruneGradients;
+import dev.graphmill.passes.serve.ShortenShapeReads;
 import dev.graphmill.passes.serve.SimplifyAttention;
 import dev.graphmill.passes.serve.SimplifyGelu;
 import dev.graphmill.passes.serve.SimplifyLayerNorm;
+import dev.graphmill.passes.serve.SwapProducts;
 import dev.graphmill.passes.simplify.MergeLayoutOps;
 import dev.graphmill.passes.simplify.RemoveTrivialOps;
 import dev.graphmill.passes.simplify.SimplifyArithmetic;
@@ -125,7 +132,7 @@ public final class Presets {
 
   /**
    * An LSTM is recognised before projections are hoisted, and attention before its dense layers are
-   * flat.
+   * flat. Layouts come last, since they would hide weights from the folds.
    */
   private static final Preset SERVE =
       new Preset(
@@ -144,12 +151,16 @@ public final class Presets {
                   passes(
                       MergeSignatures.class,
                       PruneGradients.class,
+                      ShortenShapeReads.class,
                       FuseLstm.class,
+                      SkipMaskedRounds.class,
                       CancelLists.class,
                       SimplifyAttention.class)),
               INFERENCE.repeatedWith(
                   passes(
+                      ShortenShapeReads.class,
                       MergeLoopVariables.class,
+                      SkipMaskedRounds.class,
                       HoistProjections.class,
                       HoistInvariants.class,
                       UnrollLoops.class,
@@ -157,8 +168,16 @@ public final class Presets {
                       MergeSlices.class,
                       SimplifyLayerNorm.class,
                       SimplifyGelu.class,
-                      MergeLookups.class)),
-              INFERENCE.repeatedWith(passes(MergeProjections.class, SimplifyAttention.class))));
+                      MergeLookups.class,
+                      JoinPartitions.class)),
+              INFERENCE.repeatedWith(
+                  passes(
+                      ShortenShapeReads.class,
+                      MergeProjections.class,
+                      SimplifyAttention.class,
+                      MergeSparseLookups.class,
+                      HoistSlices.class)),
+              INFERENCE.repeatedWith(passes(SwapProducts.class, PadProducts.class))));
 
   private static final List<Preset> ALL =
       List.of(

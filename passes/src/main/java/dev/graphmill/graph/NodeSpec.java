@@ -92,6 +92,11 @@ public final class NodeSpec {
     return spec;
   }
 
+  /** As {@link #copyOf}, without the attributes that only hold for the node where it is. */
+  public static NodeSpec movedCopyOf(Body body, int node) {
+    return copyOf(body, node).without(Attrs.OUTPUT_SHAPES).without(Attrs.COLOCATION);
+  }
+
   public NodeSpec op(String name) {
     op = name;
     return this;

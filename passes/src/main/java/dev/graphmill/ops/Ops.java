@@ -56,5 +56,15 @@ public final class Ops {
   public static final OpSet PURE =
       OpSet.of(new String(OpCatalogue.resource("pure-ops.txt"), UTF_8).strip().split("\\s+"));
 
+  public static final OpSet TABLE_INITIALIZER =
+      OpSet.of(
+          "InitializeTable",
+          "InitializeTableV2",
+          "InitializeTableFromDataset",
+          "InitializeTableFromTextFile",
+          "InitializeTableFromTextFileV2",
+          "LookupTableImport",
+          "LookupTableImportV2");
+
   private Ops() {}
 }

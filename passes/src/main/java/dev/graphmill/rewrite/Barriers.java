@@ -1,14 +1,19 @@
 package dev.graphmill.rewrite;
 
 import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.xla.Clusters;
+import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
+import dev.graphmill.ops.Ops;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * Breaks the {@link OptimizerTraps} of a rewritten graph, each with an Identity that TensorFlow's
@@ -26,8 +31,9 @@ final class Barriers {
     for (OptimizerTraps.Edge edge : edges) {
       Rewriter rewriter = graph.of(edge.body());
       Place place = new Place(edge.body(), edge.body().input(edge.node(), edge.slot()));
+
       Output barrier =
-          edge.takesControls()
+          edge.takesControls() || graph.hasInPlaceOps()
               ? add(rewriter, edge.node(), place)
               : barriers.computeIfAbsent(place, same -> add(rewriter, edge.node(), same));
       for (int control :
@@ -36,6 +42,38 @@ final class Barriers {
         rewriter.removeControl(edge.node(), control);
       }
       rewriter.setInput(edge.node(), edge.slot(), barrier);
+    }
+    readFetchedOutputs(graph.of(graph.graph().top()));
+  }
+
+  /**
+   * TensorFlow turns a frozen batch norm into arithmetic if no node reads its later outputs, even
+   * if a caller fetches one. So an IdentityN takes the norm's name, and reads them all.
+   */
+  private static void readFetchedOutputs(Rewriter rewriter) {
+    Body top = rewriter.body();
+    Protection protection = rewriter.graph().protection();
+    for (int norm : top.nodesWithOp(Ops.FUSED_BATCH_NORM)) {
+      if (protection.basis() != Protection.Basis.GUESSED
+          && !protection.needsOnlyFirstOutput(top, norm)
+          && !rewriter.isFed(norm)
+          && !top.attrs(norm).bool("is_training")) {
+        NodeSpec copy =
+            NodeSpec.copyOf(top, norm)
+                .inputs(top.dataInputs(norm))
+                .controls(top.controlInputs(norm));
+        int inner = rewriter.add(norm, "unfused", copy).node();
+        List<Output> outputs =
+            IntStream.range(0, top.outputCount(norm))
+                .mapToObj(port -> new Output(inner, port))
+                .toList();
+        rewriter.setInputs(norm, top.dataInputs(norm));
+        rewriter.redefine(
+            norm,
+            NodeSpec.of("IdentityN")
+                .inputs(outputs)
+                .attr("T", AttrValues.types(outputs.stream().map(top::outputType).toList())));
+      }
     }
   }
 
@@ -51,6 +89,11 @@ final class Barriers {
     NodeSpec identity = NodeSpec.identity(place.tensor(), place.body().outputType(place.tensor()));
     // Outside its reader's XLA cluster, the node could lead out of that cluster and back into it.
     identity.inherit(place.body().attrs(reader), Clusters.ATTR, Clusters.MARKED_ATTR);
+    if (rewriter.graph().hasInPlaceOps()) {
+      // TensorFlow would merge equal barriers and then their readers, one of which may be
+      // overwritten.
+      identity.attr("_reader", place.body().name(reader));
+    }
     return rewriter.add(reader, "unfused", identity.attr(OptimizerTraps.KEEP, true));
   }
 }

@@ -222,6 +222,11 @@ public final class Edit {
     return refuseIf(ErrorBudget.ofSum(rewriter, node, terms));
   }
 
+  /** Says that a large product has the same terms as before, which another kernel sums. */
+  public Edit changesKernel(int node) {
+    return refuseIf(ErrorBudget.ofOtherKernel(rewriter, node));
+  }
+
   /** As {@link #regroups}, for a pass that may cost what float16 arithmetic costs anyway. */
   public Edit regroupsHalves(int node, double... terms) {
     return refuseIf(ErrorBudget.ofHalfSum(rewriter, node, terms));

@@ -199,6 +199,7 @@ final class EditReview {
     List<Output> pending = body.dataInputs(change.origin);
     int ownInputs = pending.size();
     List<Output> dropped = new ArrayList<>();
+    Set<Integer> passed = new HashSet<>();
     IntList controls = new IntList();
     for (int next = 0; next < pending.size(); next++) {
       Output input = pending.get(next);
@@ -207,8 +208,10 @@ final class EditReview {
           return Refusal.READS_REFERENCE; // it would be read later than it was
         }
       } else if (edit.skipped.contains(input.node())) {
-        pending.addAll(body.dataInputs(input.node()));
-        Arrays.stream(body.controlInputs(input.node())).forEach(controls::add);
+        if (passed.add(input.node())) {
+          pending.addAll(body.dataInputs(input.node()));
+          Arrays.stream(body.controlInputs(input.node())).forEach(controls::add);
+        }
       } else if (rewriter.fusedKernels().keepsApart(input.node())) {
         return Refusal.FUSED_KERNEL;
       } else {

@@ -9,6 +9,7 @@ import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.OptionalDouble;
 import java.util.function.ToDoubleFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 
@@ -46,11 +47,29 @@ public final class ErrorBudget {
         all.length <= MOST_VALUES_BY_CHANNEL
             ? all
             : new double[] {Arrays.stream(all).map(Math::abs).max().orElse(0)};
-    return judge(rewriter, node, APPROXIMATION_ERROR, exposure -> exposure.amplificationOf(values));
+    return judge(
+        rewriter,
+        node,
+        APPROXIMATION_ERROR,
+        UnaryOperator.identity(),
+        exposure -> exposure.amplificationOf(values));
   }
 
   static @Nullable Refusal ofSum(Rewriter rewriter, int node, double[] terms) {
-    return judge(rewriter, node, REGROUPING_ERROR, exposure -> exposure.amplificationOfSum(terms));
+    return judge(
+        rewriter,
+        node,
+        REGROUPING_ERROR,
+        UnaryOperator.identity(),
+        exposure -> exposure.amplificationOfSum(terms));
+  }
+
+  /**
+   * TensorFlow's own kernels sum a large product in different orders, so a near tie has no fixed
+   * winner.
+   */
+  static @Nullable Refusal ofOtherKernel(Rewriter rewriter, int node) {
+    return judge(rewriter, node, REGROUPING_ERROR, Exposure::behindNoise, Exposure::gain);
   }
 
   /**
@@ -58,11 +77,19 @@ public final class ErrorBudget {
    */
   static @Nullable Refusal ofHalfSum(Rewriter rewriter, int node, double[] terms) {
     return judge(
-        rewriter, node, 1 / HALF_ALLOWANCE, exposure -> exposure.amplificationOfSum(terms));
+        rewriter,
+        node,
+        1 / HALF_ALLOWANCE,
+        UnaryOperator.identity(),
+        exposure -> exposure.amplificationOfSum(terms));
   }
 
   private static @Nullable Refusal judge(
-      Rewriter rewriter, int node, double units, ToDoubleFunction<Exposure> amplification) {
+      Rewriter rewriter,
+      int node,
+      double units,
+      UnaryOperator<Exposure> whatCounts,
+      ToDoubleFunction<Exposure> amplification) {
     OptionalDouble given = rewriter.options().get(OPTION);
     if (given.isEmpty()) {
       return null;
@@ -73,7 +100,7 @@ public final class ErrorBudget {
     if (error > budget) {
       return Refusal.INEXACT_TYPE;
     }
-    Exposure exposure = rewriter.graph().exposures().of(body, node);
+    Exposure exposure = whatCounts.apply(rewriter.graph().exposures().of(body, node));
     if (exposure.isRounded() || exposure.isCompared()) {
       return Refusal.ROUNDED_LATER;
     }

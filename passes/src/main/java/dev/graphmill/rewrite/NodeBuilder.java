@@ -75,4 +75,17 @@ public final class NodeBuilder {
   public NodeSpec transpose(Output floats, long... order) {
     return real("Transpose", floats, integers(order)).attr("Tperm", DataType.DT_INT32);
   }
+
+  public Output cast(Output tensor, DataType from, DataType to) {
+    return add(NodeSpec.of("Cast", tensor).attr("SrcT", from).attr("DstT", to));
+  }
+
+  /** The axis is an int32. */
+  public static NodeSpec gather(
+      DataType type, Output table, DataType idType, Output ids, Output axis) {
+    return NodeSpec.of("GatherV2", table, ids, axis)
+        .attr("Tparams", type)
+        .attr("Tindices", idType)
+        .attr("Taxis", DataType.DT_INT32);
+  }
 }

@@ -228,6 +228,9 @@ final class Scope {
     boolean serves = draft.has(Feature.SERVING) && draft.type.equals("float");
     allow(menu, depth == 0 ? 9 : 2, serves, new ServingSteps(this)::any);
     allow(menu, depth == 0 ? 7 : 1, serves, new RecurrentSteps(this)::any);
+    allow(menu, depth == 0 ? 4 : 1, serves, new MaskedLoopSteps(this)::any);
+    allow(menu, depth == 0 ? 4 : 1, serves, new FeatureSteps(this)::any);
+    allow(menu, depth == 0 ? 4 : 1, serves, new ProductSteps(this)::any);
     boolean fuses = draft.has(Feature.FUSIONS) && draft.type.equals("float");
     allow(menu, depth == 0 ? 12 : 2, fuses, new FusionSteps(this)::any);
     boolean nests = depth < MAX_DEPTH;

@@ -11,6 +11,9 @@ import dev.graphmill.graph.Verifier;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.options.Options;
+import dev.graphmill.passes.loops.SkipMaskedRounds;
+import dev.graphmill.passes.serve.PadProducts;
+import dev.graphmill.passes.serve.SwapProducts;
 import dev.graphmill.programs.Finding.Verdict;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.PassManager;
@@ -32,6 +35,13 @@ import org.tensorflow.proto.TensorProto;
 
 /** Rewrites one program, and holds the result to what the preset promises. */
 final class Trial {
+  /** These let the rewrites for large weights fire on small ones. */
+  private static final Options FOR_SMALL_WEIGHTS =
+      Options.DEFAULTS
+          .with(PadProducts.LEAST_DEPTH, "2")
+          .with(SwapProducts.LEAST_ROWS, "5")
+          .with(SkipMaskedRounds.FEWEST_ROUNDS, "1");
+
   private record Rewritten(
       GraphDef graph, List<String> errors, Set<String> fired, boolean replayed) {}
 
@@ -90,6 +100,13 @@ final class Trial {
     Finding finding =
         comparison.judge(
             rewritten.graph(), setting, Math.max(ofHalves, tolerance(preset, setting)));
+    // Where no other judge can run the original, a result of an impossible shape shows it to be
+    // wrong.
+    if (finding.verdict() == Verdict.FAULT
+        && !comparison.original(Setting.PLAIN).ran()
+        && contradictedShape(comparison.original(setting)).isPresent()) {
+      return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
+    }
     if (setting == Setting.PLAIN
         && finding.verdict() != Verdict.FAULT
         && passes.equals(preset)
@@ -116,8 +133,12 @@ final class Trial {
 
   /** Whether the shapes that the passes would rely on are those that TensorFlow computed. */
   Optional<Fault> checkInferredShapes() {
-    Answer plain = comparison.original(Setting.PLAIN);
-    if (!plain.ran()) {
+    return contradictedShape(comparison.original(Setting.PLAIN))
+        .map(detail -> new Fault("none", Setting.PLAIN, "infers a wrong shape", detail));
+  }
+
+  private Optional<String> contradictedShape(Answer answer) {
+    if (!answer.ran()) {
       return Optional.empty();
     }
     Graph graph = Graph.of(original);
@@ -125,7 +146,7 @@ final class Trial {
         new ShapeInference(
                 graph, (body, node) -> body == graph.top() && feeds.containsKey(body.name(node)))
             .of(graph.top());
-    List<Tensor> results = plain.tensors();
+    List<Tensor> results = answer.tensors();
     List<String> fetches = program.fetches();
     for (int index = 0; index < fetches.size(); index++) {
       String[] parts = (fetches.get(index) + ":0").split(":", -1);
@@ -133,8 +154,7 @@ final class Trial {
           shapes.shape(new Output(graph.top().find(parts[0]), Integer.parseInt(parts[1])));
       Shape actual = Shape.of(results.get(index).shape());
       if (!inferred.join(actual).toString().equals(inferred.toString())) {
-        String detail = fetches.get(index) + " is " + actual + ", not " + inferred;
-        return Optional.of(new Fault("none", Setting.PLAIN, "infers a wrong shape", detail));
+        return Optional.of(fetches.get(index) + " is " + actual + ", not " + inferred);
       }
     }
     return Optional.empty();
@@ -151,7 +171,7 @@ final class Trial {
           ModelGraph model = new ModelGraph(Graph.of(graph), null);
           Verifier.verify(model.graph());
           return new GraphRewriter(
-              model, program.endpoints(), List.of(), ModelFolder.NONE, Options.DEFAULTS);
+              model, program.endpoints(), List.of(), ModelFolder.NONE, FOR_SMALL_WEIGHTS);
         };
     try {
       GraphRewriter first = fresh.get();

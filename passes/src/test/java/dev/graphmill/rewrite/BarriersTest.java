@@ -7,11 +7,13 @@ import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
 import dev.graphmill.programs.Served;
 import dev.graphmill.testing.GraphText;
+import dev.graphmill.testing.TensorFlowOracle;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.GraphDef;
 
 /** Each graph ends in y, and a tensor called {@code also} is fetched too. */
@@ -258,5 +260,36 @@ class BarriersTest {
         .initializing("i")
         .fetching("y:0")
         .leaves("BiasAdd=1, Identity=1");
+  }
+
+  @Test
+  void laterOutputOfAFrozenBatchNormCanBeFetched() {
+    GraphDef after =
+        assertPasses("default")
+            .on(
+                IMAGE
+                    + "n = Neg(w); y = FusedBatchNormV3(x, n, w, w, float[3]{2.0}, is_training=false)")
+            .fetching("y:2")
+            .leaves("IdentityN=1")
+            .toProto();
+    assertThat(
+            TensorFlowOracle.run(
+                    after,
+                    ConfigProto.getDefaultInstance(),
+                    TensorFlowOracle.feedsFor(after, 1),
+                    List.of(),
+                    List.of("y:2"))
+                .get(0)
+                .toDoubles())
+        .containsExactly(2, 2, 2);
+  }
+
+  @Test
+  void tensorThatIsOverwrittenSharesNoBarrier() {
+    assertPasses("default")
+        .on(
+            "x = Placeholder(shape=[2,2]); t = Tanh(x); ok = Assert(true, t); i = Identity(t, ^ok); n = Neg(i); also = Neg(n); m = Neg(n); y = InplaceSub(m, [0], float[1,2])")
+        .fetching("also", "y")
+        .leaves("Identity=2");
   }
 }

@@ -2,6 +2,7 @@ package dev.graphmill.facts.effects;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -15,19 +16,20 @@ import java.util.Set;
  * facts stay on the safe side while a pass runs. Nodes that it adds are worked out when asked for.
  */
 public final class Ancestry {
+  /** What the rest of the graph decides: the arguments that matter, and what is harmless. */
+  record Given(BitSet arguments, OpSet harmlessOps, Set<GraphFunction> harmlessCallees) {}
+
   private final Body body;
   private final int version;
-  private final boolean argumentsMatter;
-  private final Set<GraphFunction> harmlessCallees;
+  private final Given given;
   private final BitSet matters = new BitSet();
   private int[] loopDepth;
   private int known;
 
-  Ancestry(Body body, boolean argumentsMatter, Set<GraphFunction> harmlessCallees) {
+  Ancestry(Body body, Given given) {
     this.body = body;
     this.version = body.version();
-    this.argumentsMatter = argumentsMatter;
-    this.harmlessCallees = harmlessCallees;
+    this.given = given;
     known = body.size();
     loopDepth = new int[known];
     for (int node : body.topologicalOrder()) {
@@ -51,10 +53,8 @@ public final class Ancestry {
   }
 
   /** Whether nothing that these facts were computed from has changed. */
-  boolean holdsFor(boolean argumentsMatterNow, Set<GraphFunction> harmlessCalleesNow) {
-    return version == body.version()
-        && argumentsMatter == argumentsMatterNow
-        && harmlessCallees.equals(harmlessCalleesNow);
+  boolean holdsFor(Given now) {
+    return version == body.version() && given.equals(now);
   }
 
   private void extendTo(int node) {
@@ -71,8 +71,8 @@ public final class Ancestry {
   private void visit(int node) {
     boolean upstream =
         body.is(node, Ops.ARGUMENT)
-            ? argumentsMatter
-            : !Effects.isHarmless(body, node, harmlessCallees);
+            ? given.arguments().get(body.position(node))
+            : !Effects.isHarmless(body, node, given.harmlessOps(), given.harmlessCallees());
     int depth = 0;
     for (int slot = 0; slot < body.inputCount(node); slot++) {
       int producer = body.inputNode(node, slot);

@@ -52,6 +52,7 @@ final class ErrorRules {
   private static final OpSet MULTIPLIES = ops("Mul MulNoNan Square Prod");
   private static final OpSet ADDS = ops("Add AddV2 Sub BiasAdd BiasAddV1 SquaredDifference");
   private static final OpSet REDUCES = ops("AddN Sum Mean Cumsum AvgPool AvgPool3D");
+  private static final OpSet READS_LIST = ops("TensorListGetItem TensorListStack");
   private static final OpSet CAST = ops("Cast");
   private static final OpSet LSTM = ops("BlockLSTMV2");
   private static final OpSet POW = ops("Pow");
@@ -85,9 +86,6 @@ final class ErrorRules {
   /** Weights of this many elements are taken for a trained layer, and not for a designed table. */
   private static final int SMALLEST_LAYER = 64;
 
-  /** A gain past this is no artifact of the estimate, and counts behind a trained layer too. */
-  private static final double LARGEST_HIDDEN_GAIN = 1e4;
-
   private static final int LARGEST_CONSTANT_BYTES = 64 << 10;
   private static final int LOOK_BACK = 4;
   private static final double[] ORDINARY = {1};
@@ -120,7 +118,7 @@ final class ErrorRules {
     } else if (body.is(node, MULTIPLIES) || body.is(node, DIVIDES)) {
       return beforeProduct(node, slot, after);
     } else if (body.is(node, LSTM)) {
-      return after.behindNoise(LARGEST_HIDDEN_GAIN);
+      return after.behindNoise();
     } else if (body.is(node, CONTRACTS)) {
       return beforeContraction(node, slot, after);
     } else if (body.is(node, Ops.FUSED_BATCH_NORM)) {
@@ -138,7 +136,7 @@ final class ErrorRules {
   }
 
   private Exposure beforeOther(int node, Exposure after) {
-    if (body.is(node, IGNORES_VALUES)) {
+    if (body.is(node, IGNORES_VALUES) || readsExactList(node)) {
       return Exposure.PLAIN;
     } else if (body.is(node, ILL_CONDITIONED)) {
       return Exposure.UNBOUNDED;
@@ -152,6 +150,12 @@ final class ErrorRules {
     boolean real =
         DataTypes.isFloating(type) || DataTypes.isComplex(type) || type == DataType.DT_VARIANT;
     return real && !narrows ? after.acrossChannels() : Exposure.ROUNDED;
+  }
+
+  /** A list of masks or ids has the same type as one of floats, but holds no error. */
+  private boolean readsExactList(int node) {
+    DataType items = body.is(node, READS_LIST) ? body.outputType(node, 0) : DataType.DT_FLOAT;
+    return DataTypes.isInteger(items) || items == DataType.DT_BOOL;
   }
 
   private Exposure beforeProduct(int node, int slot, Exposure after) {
@@ -173,7 +177,7 @@ final class ErrorRules {
             ? slot == 0 && body.is(node, CONVOLVES)
             : Shape.ofConstant(body.attrs(weights)).elementCount() >= SMALLEST_LAYER;
     if (layer) {
-      return after.behindNoise(LARGEST_HIDDEN_GAIN);
+      return after.behindNoise();
     }
     double[] factors = slot < 2 ? constantAt(node, 1 - slot) : null;
     Exposure sum = after.acrossChannels().summed(ORDINARY, true);

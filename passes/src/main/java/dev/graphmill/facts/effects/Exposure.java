@@ -24,6 +24,9 @@ public record Exposure(
 
   private static final double[] ONE = {1};
 
+  /** A gain past this is no artifact of the estimate, and counts behind a trained layer too. */
+  private static final double LARGEST_HIDDEN_GAIN = 1e4;
+
   /** For a tensor that is fetched, or whose values nothing reads. */
   static final Exposure PLAIN = new Exposure(ONE, false, 1, false, false, false);
 
@@ -89,9 +92,9 @@ public record Exposure(
   }
 
   /** Before a layer whose own sums come out differently on each of TensorFlow's kernels. */
-  Exposure behindNoise(double largestHiddenGain) {
+  public Exposure behindNoise() {
     double all = amplificationOfSum(ONE);
-    return new Exposure(ONE, false, all > largestHiddenGain ? all : 1, false, isRounded, false);
+    return new Exposure(ONE, false, all > LARGEST_HIDDEN_GAIN ? all : 1, false, isRounded, false);
   }
 
   /** For a function's argument, given what its caller does with the results. */

@@ -218,7 +218,12 @@ public final class Protection {
     }
     int node = bytes.length() > 4096 ? Body.NONE : nodeOf(top, bytes.text());
     if (node != Body.NONE) {
-      feed(node);
+      // No loader feeds a table's handle, so what is known of its lookups still holds.
+      if (top.opName(node).equals("HashTableV2")) {
+        keep(node);
+      } else {
+        feed(node);
+      }
       return;
     }
     try {

@@ -27,7 +27,7 @@ final class ArrayRules {
     rules.dims("Pad PadV2 MirrorPad", ArrayRules::pad);
     rules.shape("BroadcastTo SparseToDense", node -> node.asShape(1));
     rules.shape("ScatterNd", node -> node.asShape(2));
-    rules.shape("StridedSliceGrad", node -> node.asShape(0));
+    rules.shape("StridedSliceGrad RaggedTensorToTensor", node -> node.asShape(0));
     rules.dims("OneHot", ArrayRules::oneHot);
   }
 
@@ -120,7 +120,12 @@ final class ArrayRules {
 
   private static List<Shape> splitUnevenly(Node node) {
     int axis = Node.axis(node.integer(2), node.dims(0).length);
-    long[] sizes = node.integers(1);
+    long[] sizes = node.isKnown(1) ? node.integers(1) : null;
+    if (sizes == null) {
+      long[] dims = node.dims(0);
+      dims[axis] = Shape.UNKNOWN;
+      return Collections.nCopies(node.body.outputCount(node.index), Shape.of(dims));
+    }
     long whole = node.shape(0).dim(axis);
     Node.require(sizes.length == node.body.outputCount(node.index));
     Node.require(Arrays.stream(sizes).allMatch(size -> size >= -1));

@@ -18,6 +18,8 @@ final class ElementwiseRules {
         Print QuantizeV2 Real Reciprocal Relu Relu6 Reverse ReverseSequence ReverseV2 Rint Roll
         Round Rsqrt Selu Sigmoid Sign Sin Sinh Softmax Softplus Softsign Sqrt Square
         StaticRegexFullMatch StaticRegexReplace StringToHashBucketFast StringToNumber Tan Tanh
+        StringToHashBucket StringToHashBucketStrong
+
         TensorScatterAdd TensorScatterUpdate ZerosLike EluGrad Relu6Grad ReluGrad RsqrtGrad
         SigmoidGrad SqrtGrad TanhGrad BiasAdd BiasAddV1 AssignAdd AssignSub AddN
         """,

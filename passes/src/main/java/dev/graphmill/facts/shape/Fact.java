@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param value its value, if it is small and known in full
  * @param partial for a small integer tensor that is known in part, its elements as int64, with
  *     those that are not known encoded by {@link Elements}
- * @param handle for a variable's handle, the variable's shape
+ * @param handle for a variable's handle, the variable's shape; for a table's, that of one key and
+ *     value
  */
 public record Fact(Shape shape, @Nullable Tensor value, @Nullable Tensor partial, Shape handle) {
   public static final Fact UNKNOWN = of(Shape.UNRANKED);
@@ -79,7 +80,12 @@ public record Fact(Shape shape, @Nullable Tensor value, @Nullable Tensor partial
 
   /** The size, as a {@link Shape} has it, that this scalar is known to equal. */
   public long asSize() {
+    return shape.rank() == 0 ? firstSize() : Shape.UNKNOWN;
+  }
+
+  /** The size that this tensor's first element is known to equal. */
+  public long firstSize() {
     long[] all = elements();
-    return all == null || shape.rank() != 0 ? Shape.UNKNOWN : Elements.toDim(all[0]);
+    return all == null || all.length == 0 ? Shape.UNKNOWN : Elements.toDim(all[0]);
   }
 }

@@ -24,6 +24,7 @@ final class Rules {
     ArrayRules.register(ALL);
     SliceRules.register(ALL);
     NetworkRules.register(ALL);
+    FeatureRules.register(ALL);
   }
 
   private final @Nullable Rule[] byOp = new Rule[new OpTable().size()];

@@ -16,7 +16,7 @@ final class Sizes {
   }
 
   static long times(long a, long b) {
-    if (a == 1 || b == 1) {
+    if (a == 0 || b == 0 || a == 1 || b == 1) {
       return a * b;
     }
     return a < 0 || b < 0 ? Shape.UNKNOWN : Math.multiplyExact(a, b);

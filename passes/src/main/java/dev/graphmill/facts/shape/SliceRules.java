@@ -23,7 +23,8 @@ final class SliceRules {
     rules.dims("GatherNd", SliceRules::gatherNd);
     rules.shapes("Unique", node -> List.of(Shape.ofRank(1), node.shape(0)));
     rules.dims(
-        "SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN",
+        "SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN"
+            + " SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",
         node -> Sizes.inserting(Sizes.from(node.dims(0), 1), 0, Shape.UNKNOWN));
   }
 

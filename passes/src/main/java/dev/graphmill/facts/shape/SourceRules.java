@@ -42,7 +42,7 @@ final class SourceRules {
         node -> node.asShape(0));
     rules.shape("Range", SourceRules::range);
     rules.shape(
-        "VarIsInitializedOp IsVariableInitialized HashTableV2 LookupTableSizeV2 L2Loss"
+        "VarIsInitializedOp IsVariableInitialized LookupTableSizeV2 L2Loss"
             + " ShardedFilename TensorListReserve TensorListFromTensor TensorListSetItem"
             + " TensorListPushBack EmptyTensorList TensorListLength TensorArraySizeV3"
             + " ScalarSummary HistogramSummary OptionalFromValue OptionalNone OptionalHasValue",
@@ -89,6 +89,13 @@ final class SourceRules {
   }
 
   private static Shape range(Node node) {
+    if (Types.isIndex(node.outputType())
+        && node.isKnown(0)
+        && node.isKnown(2)
+        && !node.isKnown(1)) {
+      boolean counts = node.integer(0) == 0 && node.integer(2) == 1;
+      return Shape.of(counts ? node.input(1).asSize() : Shape.UNKNOWN);
+    }
     if (!node.isKnown(0)
         || !node.isKnown(1)
         || !node.isKnown(2)

@@ -23,16 +23,6 @@ public final class PruneDeadNodes implements BodyPass {
   private static final OpSet SILENT_IN_FUNCTIONS =
       Ops.PURE.union(Ops.NO_OP, Ops.V1_CONTROL_FLOW, OpSet.of("FakeParam", "VarHandleOp"));
 
-  private static final OpSet TABLE_INITIALIZERS =
-      OpSet.of(
-          "InitializeTable",
-          "InitializeTableV2",
-          "InitializeTableFromDataset",
-          "InitializeTableFromTextFile",
-          "InitializeTableFromTextFileV2",
-          "LookupTableImport",
-          "LookupTableImportV2");
-
   /** The runtime finds these by an attribute or a key, with no edge to show it. */
   private static final OpSet IMPLICITLY_USED =
       OpSet.of("TPUReplicateMetadata", "_Arg", "_Retval", "_Send", "_HostSend", "Send");
@@ -87,7 +77,7 @@ public final class PruneDeadNodes implements BodyPass {
 
   /** A table is useless without its initializer, though no fetch depends on that. */
   private static void keepTableInitializers(Body body, Liveness liveness) {
-    for (int node : body.nodesWithOp(TABLE_INITIALIZERS)) {
+    for (int node : body.nodesWithOp(Ops.TABLE_INITIALIZER)) {
       boolean needed = body.inputCount(node) > 0 && liveness.isKept(body.inputNode(node, 0));
       if (needed && !liveness.isKept(node)) {
         liveness.keep(node);

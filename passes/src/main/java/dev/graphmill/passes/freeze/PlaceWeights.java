@@ -28,6 +28,10 @@ import org.tensorflow.proto.SaverDef;
  * loads without a copy. The state that was not frozen goes into the same checkpoint.
  */
 public final class PlaceWeights implements Pass {
+  // Keys of its notes.
+  public static final String FROZEN_BYTES = "frozen_bytes";
+  public static final String CHECKPOINT_BYTES = "checkpoint_bytes";
+
   private static final PassInfo INFO =
       new PassInfo(
               "place-weights",
@@ -119,8 +123,8 @@ public final class PlaceWeights implements Pass {
             .mapToLong(variable -> variable.weight().stored().byteSize())
             .sum();
     rewriter.note("weights", saver.variables().isEmpty() ? "constants" : "checkpoint");
-    rewriter.note("frozen_bytes", String.valueOf(frozen.weightBytes()));
-    rewriter.note("checkpoint_bytes", String.valueOf(placed));
+    rewriter.note(FROZEN_BYTES, String.valueOf(frozen.weightBytes()));
+    rewriter.note(CHECKPOINT_BYTES, String.valueOf(placed));
     long largestRead = rewriter.options().get(FreezeVariables.MAX_READ_BYTES);
     if (saver.variables().stream()
         .anyMatch(variable -> variable.weight().stored().byteSize() > largestRead)) {

@@ -224,6 +224,9 @@ final class Inlining {
     }
     for (int inner : callee.nodes()) {
       GraphFunction nested = callee.callee(inner);
+      if (nested != null && tiesDevices(body, callee, inner)) {
+        return false;
+      }
       if (nested != null && !nested.isMarked() && !runsSameNodes(callee, inner, nested)) {
         boolean goesToo =
             isCalledOnce(nested)
@@ -235,6 +238,16 @@ final class Inlining {
       }
     }
     return true;
+  }
+
+  /** Outside a partitioned call, a call by op name needs all its resources on one device. */
+  private static boolean tiesDevices(Body caller, Body callee, int call) {
+    return !callee.op(call).isRegistered()
+        && callee.dataInputs(call).stream()
+                .filter(input -> callee.outputType(input) == DataType.DT_RESOURCE)
+                .count()
+            > 1
+        && Arrays.stream(caller.nodes()).anyMatch(node -> caller.deviceId(node) != 0);
   }
 
   /** Whether it is all one how the loops, conditionals and calls of a function are run. */

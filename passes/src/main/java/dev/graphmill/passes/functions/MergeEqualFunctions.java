@@ -130,6 +130,17 @@ public final class MergeEqualFunctions implements Pass {
     OpDef.Builder signature = bare.getSignatureBuilder().clearName().clearControlOutput();
     signature.getInputArgBuilderList().forEach(OpDef.ArgDef.Builder::clearName);
     signature.getOutputArgBuilderList().forEach(OpDef.ArgDef.Builder::clearName);
+    bare.clearArgAttr();
+    header
+        .getArgAttrMap()
+        .forEach(
+            (slot, attrs) -> {
+              FunctionDef.ArgAttrs nameless =
+                  attrs.toBuilder().removeAttr("_user_specified_name").build();
+              if (nameless.getAttrCount() > 0) {
+                bare.putArgAttr(slot, nameless);
+              }
+            });
     return bare.build();
   }
 }

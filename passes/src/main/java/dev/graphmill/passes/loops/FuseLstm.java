@@ -124,11 +124,7 @@ public final class FuseLstm extends LoopPass {
                 build.integers(0, 0, 0),
                 build.concat(DataType.DT_INT32, 0, List.of(length, build.integers(-1, -1))));
       }
-      Output steps =
-          build.add(
-              NodeSpec.of("Cast", count)
-                  .attr("SrcT", DataType.DT_INT32)
-                  .attr("DstT", DataType.DT_INT64));
+      Output steps = build.cast(count, DataType.DT_INT32, DataType.DT_INT64);
       Output weights =
           build.concat(
               FLOAT,

@@ -126,7 +126,7 @@ public final class HoistInvariants extends LoopPass {
     for (int node : step.topologicalOrder()) {
       if (needed.isKept(node) && step.isNode(node)) {
         NodeSpec spec =
-            Loop.copyOf(step, node)
+            NodeSpec.movedCopyOf(step, node)
                 .inputs(step.dataInputs(node).stream().map(copy::translate).toList());
         copy.bind(node, loop.outside.add(loop.node, "hoisted", spec));
         loop.outside.graph().noteSharperShapes(loop.caller, copy.translate(Output.of(node)).node());

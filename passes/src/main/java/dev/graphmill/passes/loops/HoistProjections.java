@@ -89,7 +89,8 @@ public final class HoistProjections extends LoopPass {
             item, "shape", Tensor.ofLongs(DataType.DT_INT32, new long[] {2}, -1, columns));
     loop.inside.redefine(
         item,
-        Loop.copyOf(step, item).inputs(List.of(step.input(item, 0), step.input(item, 1), shape)));
+        NodeSpec.movedCopyOf(step, item)
+            .inputs(List.of(step.input(item, 0), step.input(item, 1), shape)));
     for (int done : bias == Body.NONE ? new int[] {product} : new int[] {product, bias}) {
       loop.inside.redefine(done, NodeSpec.identity(step.input(done, 0), DataType.DT_FLOAT));
     }

@@ -4,7 +4,6 @@ import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.facts.effects.TripCounts;
 import dev.graphmill.facts.shape.Shape;
-import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.GraphFunction;
@@ -171,13 +170,8 @@ final class Loop {
   /** A tensor of the caller with the value of one that {@link #isFixed}. */
   Output takeOut(Output fixed, NodeBuilder build) {
     return slotOf(fixed) == Body.NONE
-        ? build.add(copyOf(step, fixed.node()))
+        ? build.add(NodeSpec.movedCopyOf(step, fixed.node()))
         : first(slotOf(fixed));
-  }
-
-  /** A node's op and attributes, without what only holds where it is. */
-  static NodeSpec copyOf(Body body, int node) {
-    return NodeSpec.copyOf(body, node).without(Attrs.OUTPUT_SHAPES).without(Attrs.COLOCATION);
   }
 
   /**

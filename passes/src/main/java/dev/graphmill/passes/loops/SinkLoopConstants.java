@@ -3,6 +3,7 @@ package dev.graphmill.passes.loops;
 import static dev.graphmill.rewrite.NodePattern.constant;
 
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.passes.functions.PruneLoopVariables;
@@ -68,7 +69,8 @@ public final class SinkLoopConstants extends LoopPass {
 
   private static void sink(Loop loop, int constant, Rewriter function, int argument, int result) {
     int copy =
-        function.addNamed(loop.caller.name(constant), Loop.copyOf(loop.caller, constant), "");
+        function.addNamed(
+            loop.caller.name(constant), NodeSpec.movedCopyOf(loop.caller, constant), "");
     function.graph().noteSharperShapes(function.body(), argument);
     function.replaceAllUses(argument, copy);
     if (result != Body.NONE) {

@@ -68,7 +68,8 @@ public final class UnrollLoops extends LoopPass {
     Edit edit = loop.outside.edit(loop.node);
     BodyCopy copy = new BodyCopy(loop.caller, loop.node, step);
     for (int constant : constants) {
-      copy.bind(constant, edit.add(loop.node, step.name(constant), Loop.copyOf(step, constant)));
+      copy.bind(
+          constant, edit.add(loop.node, step.name(constant), NodeSpec.movedCopyOf(step, constant)));
     }
     List<Output> values = loop.caller.dataInputs(loop.node);
     for (int round = 0; round < trips; round++) {
@@ -78,7 +79,7 @@ public final class UnrollLoops extends LoopPass {
       for (int node : step.topologicalOrder()) {
         if (step.is(node, Ops.PURE) && !step.is(node, Ops.CONST)) {
           NodeSpec spec =
-              Loop.copyOf(step, node)
+              NodeSpec.movedCopyOf(step, node)
                   .inputs(step.dataInputs(node).stream().map(copy::translate).toList());
           copy.bind(node, edit.add(loop.node, round + "/" + step.name(node), spec));
         }

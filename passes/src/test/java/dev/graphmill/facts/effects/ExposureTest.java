@@ -27,8 +27,8 @@ class ExposureTest {
 
   @Test
   void layerHidesAGainUpToItsLimit() {
-    assertThat(scaled(100).behindNoise(100).gain()).isEqualTo(1);
-    assertThat(scaled(101).behindNoise(100).gain()).isEqualTo(101);
+    assertThat(scaled(10_000).behindNoise().gain()).isEqualTo(1);
+    assertThat(scaled(10_001).behindNoise().gain()).isEqualTo(10_001);
   }
 
   @Test

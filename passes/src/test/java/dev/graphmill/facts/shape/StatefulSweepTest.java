@@ -67,7 +67,8 @@ class StatefulSweepTest {
   }
 
   static List<Case> cases() {
-    return Stream.of(sourcesAndFlow(), resourceVariables(), refVariables(), containers())
+    return Stream.of(
+            sourcesAndFlow(), resourceVariables(), refVariables(), containers(), features())
         .flatMap(List::stream)
         .toList();
   }
@@ -180,6 +181,68 @@ class StatefulSweepTest {
         new Case(
             "*",
             "u = VariableV2(shape=[3], shared_name=v); a = Assign(u, x); init = Identity(a); v = VariableV2(shape=[2]); y = Identity(v, ^init)"));
+  }
+
+  private static List<Case> features() {
+    String sparse =
+        "at = Const(int64[2,2]{0,0,2,1}); ids = Const(int64[2]{1,2}); size = Const(int64[2]{3,2}); ";
+    String crossed = sparse + "c = %s; y = Fill(c:2, 0.0)";
+    String types = ", N=1, sparse_types=[int64], dense_types=[]";
+    String examples = "e = Const(string[2]{\"\",\"\"}); none = Const(string[0]); ";
+    String parsed = "sparse_types=[int64], Tdense=[float], dense_shapes=[[3]]";
+    Stream<Case> combined =
+        Stream.of("Sum", "Mean", "SqrtN")
+            .map(
+                op ->
+                    new Case(
+                        "[?,2]",
+                        "y = SparseSegment" + op + "WithNumSegments(float[3,2], [2], [1], 4)"));
+    return Stream.concat(
+            combined,
+            Stream.of(
+                new Case(
+                    "[2]",
+                    "t = HashTableV2(key_dtype=int32, value_dtype=float); init = LookupTableImportV2(t, [1], [2.0]); y = LookupTableFindV2(t, [1,5], 0.0)"),
+                new Case("[2]", examples + "y = StringToHashBucket(e, num_buckets=3)"),
+                new Case(
+                    "[2]", examples + "y = StringToHashBucketStrong(e, num_buckets=3, key=[1,2])"),
+                new Case(
+                    "[2,3]",
+                    examples
+                        + "q = ParseExample(e, none, \"s\", \"d\", x, Nsparse=1, Ndense=1, "
+                        + parsed
+                        + "); y = Identity(q:3)"),
+                new Case(
+                    "[2,?]",
+                    examples
+                        + "q = ParseExampleV2(e, none, [\"s\"], [\"d\"], none, x, num_sparse=1, ragged_value_types=[], ragged_split_types=[], "
+                        + parsed
+                        + "); y = Fill(q:2, 0.0)"),
+                new Case(
+                    "[3,?]",
+                    crossed.formatted(
+                        "SparseCross(at, ids, size, hashed_output=true, num_buckets=5, hash_key=1, out_type=int64, internal_type=int64"
+                            + types
+                            + ")")),
+                new Case(
+                    "[3,?]", crossed.formatted("SparseCrossV2(at, ids, size, \"_\"" + types + ")")),
+                new Case(
+                    "[3,?]",
+                    crossed.formatted(
+                        "SparseCrossHashed(at, ids, size, int64[]{5}, false, int64[2]{1,2}"
+                            + types
+                            + ")")),
+                new Case(
+                    "[2,?,1]",
+                    sparse + "r = SparseReshape(at, size, int64[3]{2,-1,1}); y = Fill(r:1, 0.0)"),
+                new Case("[?,2]", sparse + "y = SparseFillEmptyRows(at, ids, size, int64[]{0})"),
+                new Case(
+                    "[?,4]",
+                    "y = RaggedTensorToTensor(int64[2]{-1,4}, x, 0.0, int64[3]{0,1,3}, num_row_partition_tensors=1, row_partition_types=[\"ROW_SPLITS\"])"),
+                new Case(
+                    "[?]",
+                    "n = Size(any); sizes = Pack(n, 0); y = SplitV(x, sizes, 0, num_split=2)")))
+        .toList();
   }
 
   private static List<Case> containers() {

@@ -105,4 +105,22 @@ class InlineCallsTest {
         .feeding("c", "false")
         .changesNothing();
   }
+
+  @Test
+  void callByNameWithHandlesOfTwoDevicesStaysInItsPartitionedCall() {
+    assertPasses("default")
+        .on(
+"""
+            def inner(a: float, v: resource, w: resource) { n = Neg(a); t = Tanh(n); return t }
+            def outer(a: float, v: resource, w: resource) { b = inner(a, v, w); n = Size(b); c = Cast(n, DstT=float); set = AssignVariableOp(v, c); return a, a, ^set }
+            x = Placeholder(shape=[])
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v) @"/device:CPU:0"
+            w = VarHandleOp(dtype=float, shape=[], shared_name=w) @"/device:CPU:1"
+            first = AssignVariableOp(v, 1.0); before = ReadVariableOp(v, dtype=float)
+            z = PartitionedCall(x, v, w, f=inner); y = StatefulPartitionedCall(z, v, w, ^before, f=outer)
+""")
+        .initializing("first")
+        .fetching("y:1")
+        .leaves("StatefulPartitionedCall=1");
+  }
 }

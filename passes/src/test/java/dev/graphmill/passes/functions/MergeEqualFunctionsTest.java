@@ -3,9 +3,15 @@ package dev.graphmill.passes.functions;
 import static dev.graphmill.testing.PassAssert.assertPass;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.graph.AttrValues;
+import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
+import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.PassAssert;
 import org.junit.jupiter.api.Test;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.GraphDef;
 
 class MergeEqualFunctionsTest {
   private static final String CALLS =
@@ -45,5 +51,22 @@ class MergeEqualFunctionsTest {
         a = While(0, cond=c, body=f); y = While(a, cond=d, body=g)
         """)
         .changesNothing();
+  }
+
+  @Test
+  void namesThatPythonGaveToArgumentsDoNotCount() {
+    GraphDef.Builder graph =
+        GraphText.parse(
+            "def f(a: float) { b = Neg(a); return b }; def g(a: float) { b = Neg(a); return b }; "
+                + CALLS)
+            .toBuilder();
+    for (FunctionDef.Builder function : graph.getLibraryBuilder().getFunctionBuilderList()) {
+      AttrValue name = AttrValues.of(function.getSignature().getName());
+      function.putArgAttr(
+          0, FunctionDef.ArgAttrs.newBuilder().putAttr("_user_specified_name", name).build());
+    }
+    Body after =
+        assertPass(new MergeEqualFunctions()).on(graph.build()).fetching("y").result().top();
+    assertThat(after.callee(after.find("y")).name()).isEqualTo("f");
   }
 }

@@ -1,0 +1,198 @@
+package dev.graphmill.passes.serve;
+
+import static dev.graphmill.rewrite.NodeBuilder.real;
+import static dev.graphmill.rewrite.NodePattern.op;
+
+import dev.graphmill.facts.shape.Shape;
+import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.NodeSpec;
+import dev.graphmill.graph.Output;
+import dev.graphmill.rewrite.Edit;
+import dev.graphmill.rewrite.ErrorBudget;
+import dev.graphmill.rewrite.Match;
+import dev.graphmill.rewrite.NodeBuilder;
+import dev.graphmill.rewrite.PassInfo;
+import dev.graphmill.rewrite.PatternPass;
+import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.tensor.Tensor;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.tensorflow.proto.DataType;
+
+/**
+ * A classifier reads only {@code x[:, 0]} of its last layer, and a decoder only {@code x[:, -1]}.
+ * The slice moves up through the {@link RowWiseRegion} before it, which then computes that step
+ * alone.
+ */
+public final class HoistSlices extends PatternPass {
+  public HoistSlices() {
+    super(
+        new PassInfo(
+                "hoist-slices",
+                "Computes only the first or last step of a sequence, where no other is read.")
+            .mayChange("The last digits of float results.")
+            .tolerance(1e-4)
+            .options(ErrorBudget.OPTION),
+        op("StridedSlice", "GatherV2")
+            .where(HoistSlices::readsSequence)
+            .becomes(HoistSlices::hoist));
+  }
+
+  private static boolean readsSequence(Rewriter rewriter, Output slice) {
+    if (rewriter.body().outputType(slice) != DataType.DT_FLOAT) {
+      return false;
+    }
+    Shape input = rewriter.shapes().input(slice.node(), 0).shape();
+    return input.rank() == 3 && input.dim(1) != 1;
+  }
+
+  private static void hoist(Match match, Edit edit) {
+    int slice = match.root();
+    OptionalLong step = stepRead(match.rewriter(), slice);
+    RowWiseRegion region = step.isEmpty() ? null : new RowWiseRegion(match.rewriter(), slice);
+    if (region != null && region.hasProduct()) {
+      Narrowing narrowing =
+          new Narrowing(match.rewriter(), region, new NodeBuilder(edit, slice), step.getAsLong());
+      region.layers.keySet().forEach(edit::skip);
+      region.shapeNodes.forEach(edit::skip);
+      edit.regroups(slice).setInput(slice, 0, narrowing.ofSequence(match.body().input(slice, 0)));
+    }
+  }
+
+  /**
+   * 0 or -1, if the node reads that step alone, and cannot be given an empty sequence without
+   * failing.
+   */
+  private static OptionalLong stepRead(Rewriter rewriter, int node) {
+    Attrs attrs = rewriter.body().attrs(node);
+    Tensor first = rewriter.constantInput(node, 1);
+    Tensor second = rewriter.constantInput(node, 2);
+    if (first == null || second == null) {
+      return OptionalLong.empty();
+    }
+    if (rewriter.body().opName(node).equals("GatherV2")) {
+      boolean fits =
+          first.size() == 1
+              && first.getLong(0) == 0
+              && second.size() == 1
+              && second.getLong(0) == 1;
+      return fits ? OptionalLong.of(0) : OptionalLong.empty();
+    }
+    Tensor strides = rewriter.constantInput(node, 3);
+    if (strides == null
+        || Stream.of(first, second, strides).anyMatch(numbers -> numbers.size() < 2)
+        || strides.getLong(1) != 1
+        || (attrs.integer("ellipsis_mask") | attrs.integer("new_axis_mask")) != 0) {
+      return OptionalLong.empty();
+    }
+    long begin = first.getLong(1);
+    boolean shrinks = (attrs.integer("shrink_axis_mask") & 2) != 0 && (begin == 0 || begin == -1);
+    boolean takesFirst =
+        begin == 0
+            && second.getLong(1) == 1
+            && (attrs.integer("end_mask") & 2) == 0
+            && rewriter.shapes().input(node, 0).shape().dim(1) > 0;
+    return shrinks || takesFirst ? OptionalLong.of(begin) : OptionalLong.empty();
+  }
+
+  /** Copies a region for one step. */
+  private static final class Narrowing {
+    /** A tensor, and for a matrix the Reshape that says how its rows are a batch of steps. */
+    private record Wanted(Output tensor, int unflatten) {}
+
+    private final Rewriter rewriter;
+    private final Body body;
+    private final RowWiseRegion region;
+    private final NodeBuilder build;
+    private final long step;
+    private final Map<Wanted, Output> made = new HashMap<>();
+
+    Narrowing(Rewriter rewriter, RowWiseRegion region, NodeBuilder build, long step) {
+      this.rewriter = rewriter;
+      this.body = rewriter.body();
+      this.region = region;
+      this.build = build;
+      this.step = step;
+    }
+
+    /** The result has the shape [batch, 1, features]. */
+    Output ofSequence(Output tensor) {
+      return narrowed(tensor, Body.NONE);
+    }
+
+    private Output narrowed(Output tensor, int unflatten) {
+      Wanted wanted = new Wanted(tensor, unflatten);
+      Output known = made.get(wanted);
+      if (known == null) {
+        known = unflatten == Body.NONE ? newSequence(tensor) : newMatrix(tensor, unflatten);
+        made.put(wanted, known);
+      }
+      return known;
+    }
+
+    private Output newSequence(Output tensor) {
+      int node = tensor.node();
+      if (!region.layers.containsKey(node)) {
+        return build.add(
+            real("ExpandDims", oneStepOf(tensor), build.scalar(DataType.DT_INT32, 1))
+                .attr("Tdim", DataType.DT_INT32));
+      }
+      return body.is(node, RowWiseRegion.RESHAPE)
+          ? build.add(
+              build.reshape(
+                  narrowed(body.input(node, 0), node),
+                  build.integers(-1, 1, shapeOf(tensor).dim(2))))
+          : copy(node, Body.NONE);
+    }
+
+    /** The result has the shape [batch, features]. */
+    private Output newMatrix(Output tensor, int unflatten) {
+      int node = tensor.node();
+      long width = shapeOf(tensor).dim(1);
+      boolean flattens = body.is(node, RowWiseRegion.RESHAPE);
+      if (region.layers.containsKey(node) && !flattens) {
+        return copy(node, unflatten);
+      }
+      Shape before =
+          flattens && region.layers.containsKey(node)
+              ? shapeOf(body.input(node, 0))
+              : Shape.UNRANKED;
+      if (before.dim(1) != Shape.UNKNOWN && before.dim(1) == shapeOf(Output.of(unflatten)).dim(1)) {
+        return build.add(build.reshape(ofSequence(body.input(node, 0)), build.integers(-1, width)));
+      }
+      return oneStepOf(
+          build.add(build.reshape(tensor, build.leadingSizes(body.input(unflatten, 1), 2, width))));
+    }
+
+    private Output copy(int node, int unflatten) {
+      List<Output> inputs = body.dataInputs(node);
+      for (int slot : Objects.requireNonNull(region.layers.get(node))) {
+        inputs.set(slot, narrowed(inputs.get(slot), unflatten));
+      }
+      return build.add(NodeSpec.movedCopyOf(body, node).inputs(inputs));
+    }
+
+    private Output oneStepOf(Output sequence) {
+      return build.add(
+          real(
+                  "StridedSlice",
+                  sequence,
+                  build.integers(0, step),
+                  build.integers(0, step + 1),
+                  build.integers(1, 1))
+              .attr("Index", DataType.DT_INT32)
+              .attr("begin_mask", 1L)
+              .attr("end_mask", 1L)
+              .attr("shrink_axis_mask", 2L));
+    }
+
+    private Shape shapeOf(Output tensor) {
+      return rewriter.shapes().shape(tensor);
+    }
+  }
+}

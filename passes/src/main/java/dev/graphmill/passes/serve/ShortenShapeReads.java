@@ -1,0 +1,97 @@
+package dev.graphmill.passes.serve;
+
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Output;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
+import dev.graphmill.ops.Types;
+import dev.graphmill.rewrite.BodyPass;
+import dev.graphmill.rewrite.PassInfo;
+import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.Rewriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * {@code ZerosLike(Tanh(Mul(h, g)))} becomes {@code ZerosLike(h)}, if both have one shape. Keras
+ * runs a whole recurrent cell before its loop only to learn the shape of the result.
+ */
+public final class ShortenShapeReads implements BodyPass {
+  private static final PassInfo INFO =
+      new PassInfo(
+          "shorten-shape-reads",
+          "Reads a shape from the earliest tensor that has it, so that equal reads merge and work done only for a shape goes.");
+  private static final OpSet SHAPE = OpSet.of("Shape");
+  private static final OpSet READS_ONLY_SHAPE = SHAPE.union(OpSet.of("ZerosLike", "OnesLike"));
+
+  /** How far the search goes, which keeps the time linear. */
+  private static final int MOST_TENSORS = 64;
+
+  @Override
+  public PassInfo info() {
+    return INFO;
+  }
+
+  @Override
+  public void run(Body body, Rewriter rewriter) {
+    for (int node : body.nodesWithOp(READS_ONLY_SHAPE)) {
+      Output read = body.input(node, 0);
+      Output earliest = earliestLike(rewriter, node);
+      if (earliest.equals(read) || !Types.isKnown(body.outputType(earliest))) {
+        continue;
+      }
+      if (rewriter.matters(read.node())) {
+        rewriter.decline(node, Refusal.CHANGES_WHAT_RUNS);
+      } else {
+        rewriter
+            .edit(node)
+            .setInput(node, 0, earliest)
+            .setAttr(node, "T", body.outputType(earliest))
+            .commit();
+      }
+    }
+  }
+
+  private static Output earliestLike(Rewriter rewriter, int reader) {
+    Body body = rewriter.body();
+    Output tensor = body.input(reader, 0);
+    Output earliest = tensor;
+    List<Output> found = new ArrayList<>(List.of(tensor));
+    for (int next = 0; next < Math.min(found.size(), MOST_TENSORS); next++) {
+      Output at = found.get(next);
+      // A second reader would keep TensorFlow from fusing a node with its first.
+      if (body.useCount(at.node()) > 1
+          && (body.is(reader, SHAPE)
+              ? rewriter.haveSameShape(at, tensor) && !body.mayBeRef(at)
+              : isLike(rewriter, at, tensor))) {
+        earliest = at;
+      }
+      if (body.is(at.node(), Ops.PURE)
+          && !rewriter.isFed(at.node())
+          && body.dataInputCount(at.node()) < MOST_TENSORS) {
+        body.dataInputs(at.node()).stream()
+            .filter(input -> !found.contains(input))
+            .forEach(found::add);
+      }
+    }
+    return firstPortLike(rewriter, earliest);
+  }
+
+  /**
+   * The features of one ParseExample often have one shape, which then needs to be read only once.
+   */
+  private static Output firstPortLike(Rewriter rewriter, Output tensor) {
+    return IntStream.range(0, tensor.port())
+        .mapToObj(port -> new Output(tensor.node(), port))
+        .filter(
+            other -> rewriter.body().is(other.node(), Ops.PURE) && isLike(rewriter, other, tensor))
+        .findFirst()
+        .orElse(tensor);
+  }
+
+  private static boolean isLike(Rewriter rewriter, Output one, Output other) {
+    return rewriter.body().outputType(one) == rewriter.body().outputType(other)
+        && rewriter.haveSameShape(one, other);
+  }
+}
