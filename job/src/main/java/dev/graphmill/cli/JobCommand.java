@@ -93,7 +93,7 @@ abstract class JobCommand extends Subcommand {
       paramLabel = "CSV",
       order = 26,
       description =
-          "Rows of path,inputs,outputs: what callers feed and fetch. A samples column may name their requests.")
+          "Rows of path,inputs,outputs: what callers feed and fetch. The columns samples and requests_per_second are optional.")
   @Nullable String manifest;
 
   @Option(

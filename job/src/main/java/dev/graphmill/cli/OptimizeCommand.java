@@ -3,7 +3,6 @@ package dev.graphmill.cli;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.engine.Tables;
 import dev.graphmill.schemas.Table;
-import dev.graphmill.tables.rewrites.BenefitRow;
 import java.io.IOException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,7 @@ final class OptimizeCommand extends JobCommand {
       names = "--measure",
       order = 13,
       description =
-          "Verify, and time each model's start and step; keep the original if the rewrite is clearly slower.")
+          "Verify a few forms of each model, measure their cold start, peak memory and latency, and keep the best. That may be the original.")
   boolean measure;
 
   @Override
@@ -41,14 +40,14 @@ final class OptimizeCommand extends JobCommand {
 
   @Override
   boolean canAdd(Table<?> table) {
-    return !Tables.REWRITING.contains(table) && table != BenefitRow.BENEFITS;
+    return !Tables.REWRITING.contains(table) && !Tables.MEASURING.contains(table);
   }
 
   @Override
   MillPlan plan(Set<Table<?>> tables) throws IOException {
     tables.addAll(Tables.REWRITING);
     if (measure) {
-      tables.add(BenefitRow.BENEFITS);
+      tables.addAll(Tables.MEASURING);
       passes.verify = true;
     }
     if (statsOnly) {

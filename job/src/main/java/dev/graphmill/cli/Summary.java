@@ -59,6 +59,7 @@ final class Summary {
                 "start %.2fx and step %.2fx as fast (geometric means; see `benefits`)",
                 tally.meanGain("start"),
                 tally.meanGain("step")));
+        printFleetSavings();
       }
       printWarnings();
     }
@@ -103,6 +104,19 @@ final class Summary {
     line("Rewrites", Text.totals(tally.get(Tally.Group.STATUSES), Integer.MAX_VALUE));
     line("Nodes", saving("nodes", Text::number));
     line("Bytes", saving("folder_bytes", Text::bytes));
+  }
+
+  private void printFleetSavings() {
+    long unweighted = tally.total("measured") - tally.total("with_traffic");
+    line(
+        "Cores",
+        saving("busy", micros -> String.format(Locale.ROOT, "%.3f", micros / 1e6))
+            + (unweighted == 0
+                ? ""
+                : ", taking " + Text.count(unweighted, "model") + " at one request a second"));
+    if (tally.total("memory_before") > 0) {
+      line("Memory", saving("memory", Text::bytes));
+    }
   }
 
   private void printVerdicts() {

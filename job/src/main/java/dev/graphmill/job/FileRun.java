@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.graphmill.engine.Mill;
 import dev.graphmill.engine.Outcome;
 import dev.graphmill.engine.UnmatchedRow;
+import dev.graphmill.engine.Usage;
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
@@ -210,8 +211,10 @@ final class FileRun implements MemberWalk.Visitor {
           try (Deadline unused = Deadline.after(perFile.timeLimit())) {
             return mill.process(
                 admitted,
-                endpoints,
-                environment.samplesOf(source.path()),
+                new Usage(
+                    endpoints,
+                    environment.samplesOf(source.path()),
+                    environment.requestsPerSecondOf(source.path())),
                 environment.hasRow(source.path()) ? null : unmatched,
                 rows);
           }

@@ -24,12 +24,15 @@ import org.jspecify.annotations.Nullable;
 /** Rows of {@code path,inputs,outputs}, which say what the callers of each model feed and fetch. */
 record Manifest(String location, List<Row> rows) {
   /** What one row says of its model's callers. */
-  record Callers(Endpoints endpoints, SampleFiles.@Nullable Loaded samples)
+  record Callers(
+      Endpoints endpoints, SampleFiles.@Nullable Loaded samples, @Nullable Double requestsPerSecond)
       implements Serializable {
     /** Part of a file's stamp, so it must change when the row or its sample requests do. */
     @Override
     public String toString() {
-      return samples == null ? endpoints.toString() : endpoints + samples.digest();
+      return endpoints
+          + (samples == null ? "" : samples.digest())
+          + (requestsPerSecond == null ? "" : " " + requestsPerSecond);
     }
   }
 
@@ -87,7 +90,8 @@ record Manifest(String location, List<Row> rows) {
                       spellings(row.samples())
                           .flatMap(name -> candidates(selection, name).stream())
                           .toList())
-                  : null);
+                  : null,
+              row.requestsPerSecond());
       if (!byPath.computeIfAbsent(path, unused -> callers).equals(callers)) {
         throw ManifestCsv.fault(
             location,

@@ -9,6 +9,7 @@ import dev.graphmill.schemas.Table;
 import dev.graphmill.storage.Member;
 import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.rewrites.BenefitRow;
+import dev.graphmill.tables.rewrites.FormRow;
 import dev.graphmill.tables.rewrites.PassNoteRow;
 import dev.graphmill.tables.rewrites.RewriteRow;
 import dev.graphmill.tables.scan.GraphSummary.GraphRow;
@@ -86,6 +87,8 @@ public final class Tally implements RowSink, Serializable {
       noteWarning(note.value(), note.graph().path());
     } else if (row instanceof BenefitRow benefit) {
       addBenefit(benefit);
+    } else if (row instanceof FormRow form && form.outcome() == FormRow.Outcome.CHOSEN) {
+      addChosen(form);
     } else if (row instanceof FindingRow finding) {
       addFinding(finding);
     }
@@ -104,6 +107,26 @@ public final class Tally implements RowSink, Serializable {
   private void addBenefit(BenefitRow row) {
     count(Group.COUNTS, row.measure() + "_timings", 1);
     count(Group.COUNTS, row.measure() + "_log_gain", Math.round(Math.log(row.gain()) * 1e6));
+  }
+
+  /**
+   * Processor time is in microseconds for each second of traffic. A model with none given counts as
+   * one request a second.
+   */
+  private void addChosen(FormRow row) {
+    double traffic = Objects.requireNonNullElse(row.requestsPerSecond(), 1.0);
+    count(Group.COUNTS, "with_traffic", row.requestsPerSecond() == null ? 0 : 1);
+    count(Group.COUNTS, "measured", 1);
+    count(
+        Group.COUNTS,
+        "busy_before",
+        Math.round(1e3 * traffic * Objects.requireNonNullElse(row.stepMillisBefore(), 0.0)));
+    count(
+        Group.COUNTS,
+        "busy_after",
+        Math.round(1e3 * traffic * Objects.requireNonNullElse(row.stepMillisAfter(), 0.0)));
+    count(Group.COUNTS, "memory_before", Objects.requireNonNullElse(row.memoryBytesBefore(), 0L));
+    count(Group.COUNTS, "memory_after", Objects.requireNonNullElse(row.memoryBytesAfter(), 0L));
   }
 
   /**

@@ -75,6 +75,11 @@ record TaskEnvironment(
     return file == null ? null : file.samples();
   }
 
+  @Nullable Double requestsPerSecondOf(String path) {
+    Manifest.Callers row = callers.get(manifestPathOf(path));
+    return row == null ? null : row.requestsPerSecond();
+  }
+
   private SampleFiles.@Nullable Loaded sampleFileOf(String path) {
     Manifest.Callers row = callers.get(manifestPathOf(path));
     return row == null || row.samples() == null ? samples : row.samples();

@@ -24,6 +24,7 @@ public record NamedQuery(String name, String question, Map<String, String> defau
           "xla-blockers",
           "savings-by-pass",
           "savings-by-model",
+          "fleet-savings",
           "findings",
           "verdicts",
           "wont-load",

@@ -18,7 +18,8 @@ import { byId } from "../page/dom.js";
  * @property {{pass: string, changes: number, nodes_removed: number, declined: number, declined_reasons?: string}} passes
  * @property {{pass: string, reason: string, function: string, node: string, op: string}} declined
  * @property {{pass: string, function: string, node: string, key: string, value: string}} notes
- * @property {{measure: string, rows?: number, inputs: string, millis_before: number, millis_after: number,
+ * @property {{measure: string, rows?: number, inputs: string, millis_before?: number, millis_after?: number,
+ *   bytes_before?: number, bytes_after?: number,
  *   gain: number, gain_low: number, gain_high: number}} benefits
  * @property {{storage: string, dtype: string, tensors: number, bytes: number, largest: string, largest_bytes: number}} weights
  * @property {{name: string, layer: string, dtype: string, shape: string, bytes: number}} tensors

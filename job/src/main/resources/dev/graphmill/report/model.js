@@ -109,6 +109,8 @@ function rewriteSection(model) {
   ];
   const millis = (/** @type {number} */ value) =>
     `${value < 100 ? value.toPrecision(3) : number(Math.round(value))} ms`;
+  /** @type {(time: number | undefined, size: number | undefined) => string} */
+  const cost = (time, size) => (time === undefined ? bytes(size ?? 0) : millis(time));
   const guessed =
     model.protected_by === "guessed" ? ": a tensor that callers fetch may be gone. Name them with --manifest." : "";
   return section(
@@ -128,8 +130,8 @@ function rewriteSection(model) {
       table(rows, [
         textColumn("Measure", (row) => row.measure + (row.rows === undefined ? "" : ` of ${count(row.rows, "row")}`)),
         textColumn("Inputs", (row) => row.inputs),
-        numberColumn("Before", (row) => row.millis_before, millis),
-        numberColumn("After", (row) => row.millis_after, millis),
+        textColumn("Before", (row) => cost(row.millis_before, row.bytes_before), "number"),
+        textColumn("After", (row) => cost(row.millis_after, row.bytes_after), "number"),
         numberColumn("Gain", (row) => row.gain, times),
         textColumn("Quartiles", (row) => `${times(row.gain_low)} to ${times(row.gain_high)}`, "number"),
       ]),

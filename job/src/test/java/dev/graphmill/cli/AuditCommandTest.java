@@ -88,6 +88,10 @@ class AuditCommandTest extends CommandTest {
     answers.put("training-leftovers", "^debug-op,CheckNumerics,true,batch_norm.pbtxt$");
     answers.put("largest-weights", "^\\d+,\\d+,float32,conv1/kernel,batch_norm.pbtxt");
     for (NamedQuery query : NamedQuery.all()) {
+      if (query.name().equals("fleet-savings")) {
+        fails(2, "forms", "sql", warehouse, "--named", query.name());
+        continue;
+      }
       assertThat(String.join("\n", sql("--named", query.name())))
           .as(query.name())
           .containsPattern(answers.get(query.name()));

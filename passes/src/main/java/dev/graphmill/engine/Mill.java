@@ -114,7 +114,8 @@ public final class Mill {
     return Stream.of(
             Passes.all().stream().flatMap(pass -> pass.info().options().stream()),
             Analyses.all().stream().flatMap(analysis -> analysis.options().stream()),
-            Verification.OPTIONS.stream())
+            Verification.OPTIONS.stream(),
+            FormContest.OPTIONS.stream())
         .flatMap(options -> options)
         .distinct()
         .toList();
@@ -134,22 +135,18 @@ public final class Mill {
   public Outcome process(
       ModelSource source, Endpoints endpoints, @Nullable Samples samples, RowSink sink)
       throws IOException {
-    return process(source, endpoints, samples, null, sink);
+    return process(source, new Usage(endpoints, samples, null), null, sink);
   }
 
   /** As above. If the unmatched row may be meant for this file, it is not rewritten. */
   public Outcome process(
-      ModelSource source,
-      Endpoints endpoints,
-      @Nullable Samples samples,
-      @Nullable UnmatchedRow unmatched,
-      RowSink sink)
+      ModelSource source, Usage usage, @Nullable UnmatchedRow unmatched, RowSink sink)
       throws IOException {
     List<GraphException> faults = new ArrayList<>();
     try {
       Reading reading = read(source);
       if (reading.skippedKind() == null) {
-        return process(source, reading, endpoints, samples, unmatched, sink, faults);
+        return process(source, reading, usage, unmatched, sink, faults);
       }
       if (reading.unread() != null) {
         reportUnread(source.path(), source.size(), reading.unread(), sink);
@@ -219,14 +216,14 @@ public final class Mill {
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       throw Faults.of(e);
     }
-    return process(source, reading, endpoints, samples, null, sink, new ArrayList<>());
+    return process(
+        source, reading, new Usage(endpoints, samples, null), null, sink, new ArrayList<>());
   }
 
   private Outcome process(
       ModelSource source,
       Reading reading,
-      Endpoints endpoints,
-      @Nullable Samples samples,
+      Usage usage,
       @Nullable UnmatchedRow unmatched,
       RowSink sink,
       List<GraphException> faults)
@@ -245,15 +242,18 @@ public final class Mill {
       }
       ModelFile file = requireNonNull(reading.file());
       for (int index = 0; index < file.graphs().size(); index++) {
-        Subject subject = new Subject(source, file, file.graphs().get(index), endpoints, options);
+        Subject subject =
+            new Subject(source, file, file.graphs().get(index), usage.endpoints(), options);
         analyse((analysis, rows) -> analysis.run(subject, rows), rowsOfGraph.apply(index));
       }
       Optimizer.Result result = Optimizer.Result.NONE;
       if (keeper != null && unmatched != null && unmatched.mayBeFor(file) && !source.isAsset()) {
         rowsOfGraph.apply(0).error(unmatched.fault());
-        result = keeper.rewrite(source, file, unmatched.endpoints(), samples, rowsOfGraph);
+        result =
+            keeper.rewrite(
+                source, file, new Usage(unmatched.endpoints(), usage.samples(), null), rowsOfGraph);
       } else if (optimizer != null) {
-        result = optimizer.rewrite(source, file, endpoints, samples, rowsOfGraph);
+        result = optimizer.rewrite(source, file, usage, rowsOfGraph);
       }
       verdict.close(source.path(), file.formatName(), source.size());
       return new Outcome(

@@ -1,7 +1,6 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.audit.rules.TargetOps;
-import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
@@ -26,7 +25,6 @@ import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.tables.rewrites.RewriteRow;
 import dev.graphmill.tables.rewrites.RewriteRow.Status;
-import dev.graphmill.verify.Samples;
 import dev.graphmill.wire.Span;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -79,12 +77,7 @@ final class Optimizer {
   }
 
   /** Rewrites each graph of the file, and fills the tables about rewriting. */
-  Result rewrite(
-      ModelSource source,
-      ModelFile file,
-      Endpoints endpoints,
-      @Nullable Samples samples,
-      IntFunction<Rows> rowsOfGraph)
+  Result rewrite(ModelSource source, ModelFile file, Usage usage, IntFunction<Rows> rowsOfGraph)
       throws IOException {
     boolean rewritable = file.format().isRewritable() && !source.isAsset();
     List<Rewrite> rewrites = new ArrayList<>();
@@ -96,8 +89,7 @@ final class Optimizer {
           rewritable
               ? rewrite(
                   model,
-                  new Verification.Case(
-                      source, endpoints, samples, served, rowsOfGraph.apply(rewrites.size())),
+                  new Verification.Case(source, usage, served, rowsOfGraph.apply(rewrites.size())),
                   sharesCheckpoint)
               : new Rewrite(model, Status.NOT_REWRITABLE, Protection.Basis.GUESSED, List.of()));
     }
@@ -150,7 +142,7 @@ final class Optimizer {
     Protection.Basis basis = Protection.Basis.GUESSED;
     Status onFault = Status.INVALID;
     try {
-      basis = Protection.basisOf(model.meta(), around.endpoints());
+      basis = Protection.basisOf(model.meta(), around.usage().endpoints());
       if (manager.passes().isEmpty()) {
         return new Rewrite(model, Status.UNCHANGED, basis, List.of());
       }
@@ -167,9 +159,15 @@ final class Optimizer {
                   around,
                   chosen -> runPasses(model.original(), around, sharesCheckpoint, chosen),
                   check);
-      return verification != null && rows.wants(BenefitRow.BENEFITS)
-          ? verification.measure(verified, around)
-          : verified;
+      if (verification == null || !rows.wants(BenefitRow.BENEFITS)) {
+        return verified;
+      }
+      // Each further form of a compressed model would need its own search for a storage.
+      return new FormContest(verification, around, options)
+          .choose(
+              verified,
+              compression == null ? Form.worthTrying(verified.stats(), options) : List.of(),
+              chosen -> runPasses(model.original(), around, sharesCheckpoint, chosen));
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       rows.error(Faults.of(e));
       return new Rewrite(model.isEdited() ? model.original() : model, onFault, basis, List.of());
@@ -192,14 +190,14 @@ final class Optimizer {
       return new Rewrite(
           model.original(),
           Status.UNCHANGED,
-          Protection.basisOf(null, around.endpoints()),
+          Protection.basisOf(null, around.usage().endpoints()),
           List.of());
     }
     Status status = report.result().isEdited() ? Status.OPTIMIZED : Status.UNCHANGED;
     return new Rewrite(
         report.result(),
         status,
-        Protection.basisOf(model.meta(), around.endpoints()),
+        Protection.basisOf(model.meta(), around.usage().endpoints()),
         report.stats());
   }
 
@@ -215,7 +213,7 @@ final class Optimizer {
     // Verifying also records which bodies are sound, which a graph that was read again lacks.
     Verifier.verify(graph.graph());
     GraphRewriter fresh =
-        new GraphRewriter(graph, around.endpoints(), keep, around.source().folder(), chosen)
+        new GraphRewriter(graph, around.usage().endpoints(), keep, around.source().folder(), chosen)
             .restoringFrom(Checkpoint.prefixOf(around.source().path()), sharesCheckpoint);
     return targetOps == null ? fresh : fresh.targeting(targetOps);
   }

@@ -14,6 +14,7 @@ import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.models.TensorAnalysis;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.DeclinedRow;
+import dev.graphmill.tables.rewrites.FormRow;
 import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.tables.rewrites.OptimizedWeightRow;
 import dev.graphmill.tables.rewrites.PassNoteRow;
@@ -79,10 +80,11 @@ public final class Tables {
           .filter(table -> !ALWAYS.contains(table))
           .toList();
 
+  /** The tables of {@code --measure}. */
+  public static final List<Table<?>> MEASURING = List.of(BenefitRow.BENEFITS, FormRow.FORMS);
+
   private static final List<Table<?>> ALL =
-      Stream.of(ALWAYS, REWRITING, List.<Table<?>>of(BenefitRow.BENEFITS), OPTIONAL)
-          .flatMap(List::stream)
-          .toList();
+      Stream.of(ALWAYS, REWRITING, MEASURING, OPTIONAL).flatMap(List::stream).toList();
 
   private Tables() {}
 

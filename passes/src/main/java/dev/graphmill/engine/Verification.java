@@ -1,7 +1,5 @@
 package dev.graphmill.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.graph.Body;
@@ -19,12 +17,10 @@ import dev.graphmill.rewrite.PassStats;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tables.Rows;
-import dev.graphmill.tables.rewrites.BenefitRow;
-import dev.graphmill.tables.rewrites.RewriteRow;
 import dev.graphmill.verify.Requests;
 import dev.graphmill.verify.Samples;
+import dev.graphmill.verify.Server;
 import dev.graphmill.verify.TensorFlowCheck;
-import dev.graphmill.verify.Timing;
 import dev.graphmill.verify.Verdict;
 import dev.graphmill.verify.VerifyRequest;
 import java.io.IOException;
@@ -39,7 +35,6 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** {@code --verify}: has TensorFlow compare a rewritten graph with its original. */
 final class Verification {
@@ -71,9 +66,6 @@ final class Verification {
               text.equals("auto") ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(text)));
 
   static final List<Option<?>> OPTIONS = List.of(SECONDS, TOLERANCE, MEMORY, Compression.MAX_ERROR);
-
-  /** A rewrite is clearly slower if even the upper quartiles of its steps' gains average less. */
-  private static final double LEAST_GAIN = 0.95;
 
   /**
    * Even exact passes get this much: how TensorFlow's kernels round depends on the alignment of
@@ -110,30 +102,14 @@ final class Verification {
    * @param served whether this is a graph of its file that would be served. The others get random
    *     inputs
    */
-  record Case(
-      ModelSource source,
-      Endpoints endpoints,
-      @Nullable Samples samples,
-      boolean served,
-      Rows rows) {}
+  record Case(ModelSource source, Usage usage, boolean served, Rows rows) {}
 
   /**
    * Runs both graphs, and returns the rewrite with its verdict. After a mismatch it holds the
    * original.
    */
   Rewrite check(Rewrite rewrite, Case model) {
-    List<Pass> fired = firedAmong(rewrite.stats());
-    List<Pass> others = fired.stream().filter(pass -> !(pass instanceof Mend)).toList();
-    if (Double.isInfinite(tolerance(others))) {
-      return rewrite.judged(Verdict.notRun("a pass changes the answers on purpose"), null);
-    }
-    if (!rewrite.result().isEdited()) {
-      return rewrite.judged(Verdict.notRun("the passes changed nothing"), null);
-    }
-    Rewrite judged =
-        others.equals(fired)
-            ? ask(rewrite, model, VerifyRequest.Purpose.COMPARE)
-            : checkMended(rewrite, model, tolerance(others));
+    Rewrite judged = judge(rewrite, model);
     Verdict verdict = judged.verdict();
     if (verdict.outcome() == Verdict.Outcome.DIFFERENT) {
       model
@@ -146,6 +122,21 @@ final class Verification {
           .error(new GraphException(ErrorCode.BAD_SAMPLE, "Not verified: " + verdict.reason()));
     }
     return judged;
+  }
+
+  /** As {@link #check}, with no row in {@code errors}. */
+  Rewrite judge(Rewrite rewrite, Case model) {
+    List<Pass> fired = firedAmong(rewrite.stats());
+    List<Pass> others = fired.stream().filter(pass -> !(pass instanceof Mend)).toList();
+    if (Double.isInfinite(tolerance(others))) {
+      return rewrite.judged(Verdict.notRun("a pass changes the answers on purpose"), null);
+    }
+    if (!rewrite.result().isEdited()) {
+      return rewrite.judged(Verdict.notRun("the passes changed nothing"), null);
+    }
+    return others.equals(fired)
+        ? ask(rewrite, model, VerifyRequest.Purpose.COMPARE)
+        : checkMended(rewrite, model, tolerance(others));
   }
 
   /** The original still counts wherever it runs, unless a pass was meant to change its answers. */
@@ -192,48 +183,27 @@ final class Verification {
         : ask(rewrite, model, VerifyRequest.Purpose.GAUGE);
   }
 
-  /**
-   * Fills {@code benefits} for a rewrite that was verified, and gives it up if it is clearly
-   * slower.
-   */
-  Rewrite measure(Rewrite rewrite, Case model) {
-    if (rewrite.verdict().outcome() != Verdict.Outcome.EQUAL) {
-      return rewrite;
-    }
-    Verdict timed = ask(rewrite, model, VerifyRequest.Purpose.TIME).verdict();
-    for (Timing one : timed.timings()) {
-      model
-          .rows()
-          .add(
-              BenefitRow.BENEFITS,
-              new BenefitRow(
-                  model.rows().graph(),
-                  one.isStart() ? "start" : "step",
-                  one.isStart() ? null : one.rows(),
-                  requireNonNull(rewrite.verifyInputs()),
-                  one.turns(),
-                  one.millisBefore(),
-                  one.millisAfter(),
-                  one.gain(),
-                  one.gainLow(),
-                  one.gainHigh()));
-    }
-    if (timed.timings().isEmpty()) {
-      return rewrite.judged(
-          rewrite.verdict().noting("not measured: " + timed.reason()), rewrite.verifyInputs());
-    }
-    return isClearlySlower(timed.timings()) ? rewrite.givenUp(RewriteRow.Status.SLOWER) : rewrite;
+  /** Has TensorFlow time one version beside the original, or weigh it. */
+  Verdict measure(
+      Rewrite rewrite,
+      ModelGraph version,
+      Case model,
+      VerifyRequest.Purpose purpose,
+      Server server) {
+    return ask(
+            new Question(rewrite.result().original(), version, purpose, 0, server), rewrite, model)
+        .verdict();
   }
 
-  static boolean isClearlySlower(List<Timing> timings) {
-    return Math.exp(
-            timings.stream()
-                .filter(one -> !one.isStart())
-                .mapToDouble(one -> Math.log(one.gainHigh()))
-                .average()
-                .orElse(0))
-        < LEAST_GAIN;
-  }
+  private record Question(
+      ModelGraph before,
+      ModelGraph after,
+      VerifyRequest.Purpose purpose,
+      double tolerance,
+      Server server) {}
+
+  /** A verdict, and what was fed to reach it. */
+  private record Reply(Verdict verdict, String inputs) {}
 
   private Rewrite ask(Rewrite rewrite, Case model, VerifyRequest.Purpose purpose) {
     return ask(
@@ -250,22 +220,32 @@ final class Verification {
       Case model,
       VerifyRequest.Purpose purpose,
       double tolerance) {
+    Reply reply =
+        ask(
+            new Question(before, rewrite.result(), purpose, tolerance, Server.ONE_THREAD),
+            rewrite,
+            model);
+    return rewrite.judged(reply.verdict(), reply.inputs());
+  }
+
+  private Reply ask(Question question, Rewrite rewrite, Case model) {
     // A bare GraphDef has no use for the files that happen to lie beside it.
     ModelFolder own = rewrite.result().meta() == null ? ModelFolder.NONE : model.source().folder();
     try (LocalCopy local = new LocalCopy(own, Checkpoint.prefixOf(model.source().path()))) {
-      Samples samples = model.samples();
+      Samples samples = model.usage().samples();
       Requests requests =
           !model.served() ? Requests.RANDOM : samples != null ? samples : warmup(own);
       Duration limit = Duration.ofSeconds(Math.min(MAX_SECONDS, options.get(SECONDS)));
-      return rewrite.judged(
+      return new Reply(
           TensorFlowCheck.verify(
               new VerifyRequest(
-                  local.versionOf(before),
-                  local.versionOf(rewrite.result()),
-                  callsOf(rewrite, model.endpoints(), local),
-                  tolerance,
+                  local.versionOf(question.before()),
+                  local.versionOf(question.after()),
+                  callsOf(rewrite, model.usage().endpoints(), local),
+                  question.tolerance(),
                   requests,
-                  purpose),
+                  question.purpose(),
+                  question.server()),
               limit,
               options.get(MEMORY).orElseGet(TensorFlowCheck::defaultMebibytes)),
           requests.label());

@@ -55,6 +55,9 @@ final class ChildGroup {
   @Nullable Verdict verify(
       VerifyRequest request, Duration limit, String classPath, Map<String, String> environment) {
     ChildProcess known = byEnvironment.get(environment);
+    if (known != null && request.purpose() == VerifyRequest.Purpose.WEIGH) {
+      known.stop();
+    }
     ChildProcess child;
     try {
       child = known != null && known.isAlive() ? known : ChildProcess.start(classPath, environment);
@@ -74,7 +77,9 @@ final class ChildGroup {
     }
     synchronized (this) {
       // TensorFlow does not give all its memory back.
-      if (!child.isAlive() || child.residentMebibytes() > CHILD_MIB) {
+      if (!child.isAlive()
+          || child.residentMebibytes() > CHILD_MIB
+          || request.purpose() == VerifyRequest.Purpose.WEIGH) {
         child.stop();
         byEnvironment.remove(environment);
       }

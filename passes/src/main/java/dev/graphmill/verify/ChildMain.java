@@ -35,7 +35,9 @@ final class ChildMain {
 
   private static Verdict judge(VerifyRequest request) {
     try {
-      return Trial.judge(request, () -> reply(ChildProcess.ORIGINAL_RAN));
+      return request.purpose() == VerifyRequest.Purpose.WEIGH
+          ? PeakMemory.of(request)
+          : Trial.judge(request, () -> reply(ChildProcess.ORIGINAL_RAN));
     } catch (RuntimeException | OutOfMemoryError | LinkageError e) {
       return Verdict.notRun("the comparison failed: " + e);
     }

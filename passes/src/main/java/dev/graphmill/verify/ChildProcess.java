@@ -5,16 +5,13 @@ import com.google.gson.GsonBuilder;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /**
  * The parent's end of one {@link ChildMain}. Requests go down its standard input. Replies are
@@ -109,17 +106,8 @@ final class ChildProcess {
     return busy;
   }
 
-  /** The memory that it holds, as Linux tells it; 0 elsewhere, and once it has ended. */
   int residentMebibytes() {
-    try (Stream<String> lines =
-        Files.lines(Path.of("/proc", String.valueOf(process.pid()), "status"))) {
-      return lines
-          .filter(line -> line.startsWith("VmRSS:"))
-          .mapToInt(line -> (int) (Long.parseLong(line.replaceAll("\\D", "")) >> 10))
-          .sum();
-    } catch (IOException | UncheckedIOException gone) {
-      return 0;
-    }
+    return (int) (PeakMemory.bytes(process.toHandle(), "VmRSS") >> 20);
   }
 
   Verdict verify(VerifyRequest request, Duration limit) {

@@ -1,23 +1,12 @@
 package dev.graphmill.verify;
 
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.tensorflow.proto.ConfigProto;
 
-/**
- * Times two programs. They take turns, so that a busy machine slows both alike. The time is that of
- * the processor, on one thread.
- */
+/** Times two programs. They take turns, so that a busy machine slows both alike. */
 final class Stopwatch {
-  /** With -1, ops run on the caller's thread, whose time can be read to the nanosecond. */
-  static final ConfigProto ONE_THREAD =
-      NativeSession.served().toBuilder()
-          .setIntraOpParallelismThreads(1)
-          .setInterOpParallelismThreads(-1)
-          .build();
 
   private static final int STARTS = 3;
   private static final int FEWEST_TURNS = 7;
@@ -31,35 +20,41 @@ final class Stopwatch {
     void run() throws CannotRun;
   }
 
-  private Stopwatch() {}
+  private final Server server;
+
+  Stopwatch(Server server) {
+    this.server = server;
+  }
 
   /**
    * Times the start, and the first request of each size. Made-up inputs only count if there are no
    * others.
    */
-  static List<Timing> time(Program before, Program after, List<Step> steps) throws CannotRun {
+  List<Measurement> time(Program before, Program after, List<Step> steps) throws CannotRun {
     boolean anyRequested = steps.stream().anyMatch(Step::requested);
     Map<Long, Step> byRows = new LinkedHashMap<>();
     steps.stream()
         .filter(step -> step.requested() || !anyRequested)
         .forEach(step -> byRows.putIfAbsent(rowsOf(step), step));
     List<Step> timed = byRows.values().stream().limit(MOST_REQUESTS).toList();
-    List<Timing> timings = new ArrayList<>();
+    List<Measurement> timings = new ArrayList<>();
     timings.add(
         inTurns(
-            -1,
+            Measurement.Kind.START,
+            0,
             STARTS,
             STARTS,
             () -> start(before, timed.get(0)),
             () -> start(after, timed.get(0).renamed(before, after))));
-    try (NativeSession old = before.load(ONE_THREAD);
-        NativeSession rewritten = after.load(ONE_THREAD)) {
+    try (NativeSession old = before.load(server.config());
+        NativeSession rewritten = after.load(server.config())) {
       for (Step step : timed) {
         Step renamed = step.renamed(before, after);
         step.run(old);
         renamed.run(rewritten);
         timings.add(
             inTurns(
+                Measurement.Kind.STEP,
                 rowsOf(step),
                 FEWEST_TURNS,
                 MOST_TURNS,
@@ -78,13 +73,14 @@ final class Stopwatch {
         .orElse(1);
   }
 
-  private static void start(Program program, Step first) throws CannotRun {
-    try (NativeSession session = program.load(ONE_THREAD)) {
+  private void start(Program program, Step first) throws CannotRun {
+    try (NativeSession session = program.load(server.config())) {
       first.run(session);
     }
   }
 
-  private static Timing inTurns(long rows, int fewest, int most, Work before, Work after)
+  private Measurement inTurns(
+      Measurement.Kind kind, long rows, int fewest, int most, Work before, Work after)
       throws CannotRun {
     List<Double> old = new ArrayList<>();
     List<Double> rewritten = new ArrayList<>();
@@ -98,7 +94,8 @@ final class Stopwatch {
       gains.add(first / second);
       spent += first + second;
     }
-    return new Timing(
+    return new Measurement(
+        kind,
         rows,
         gains.size(),
         quartile(old, 2),
@@ -108,10 +105,10 @@ final class Stopwatch {
         quartile(gains, 3));
   }
 
-  private static double millis(Work work) throws CannotRun {
-    long start = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+  private double millis(Work work) throws CannotRun {
+    long start = server.nanos();
     work.run();
-    return Math.max(1, ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - start) / 1e6;
+    return Math.max(1, server.nanos() - start) / 1e6;
   }
 
   private static double quartile(List<Double> values, int which) {

@@ -37,9 +37,6 @@ public final class TensorFlowCheck {
   private static final Map<String, String> PLAIN = Map.of("TF_ENABLE_ONEDNN_OPTS", "0");
   private static final Map<String, String> ONE_DNN = Map.of("TF_ENABLE_ONEDNN_OPTS", "1");
 
-  /** This child has oneDNN as a server on this machine would, and one thread. */
-  private static final Map<String, String> TIMING = Map.of();
-
   /** TensorFlow and the child's JVM each hold several copies of a graph, with its constants. */
   private static final int MEMORY_PER_GRAPH_BYTE = 16;
 
@@ -118,8 +115,11 @@ public final class TensorFlowCheck {
     ChildGroup children = pool.take(mebibytes);
     Deadline.extendBy(Duration.ofNanos(System.nanoTime() - start));
     try {
-      if (request.purpose() == VerifyRequest.Purpose.TIME) {
-        return children.verify(request, timeLimit, classPath, TIMING);
+      if (request.purpose() == VerifyRequest.Purpose.TIME
+          || request.purpose() == VerifyRequest.Purpose.WEIGH) {
+        Boolean oneDnn = request.server().oneDnn();
+        return children.verify(
+            request, timeLimit, classPath, oneDnn == null ? Map.of() : oneDnn ? ONE_DNN : PLAIN);
       }
       Verdict off = children.verify(request, timeLimit, classPath, PLAIN);
       boolean excusesOriginal = request.purpose() != VerifyRequest.Purpose.COMPARE_EVERYWHERE;

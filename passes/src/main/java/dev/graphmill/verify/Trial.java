@@ -149,7 +149,7 @@ final class Trial {
   /** The first session of a process decides how many threads all later ones get. */
   private ConfigProto config() {
     return request.purpose() == VerifyRequest.Purpose.TIME
-        ? Stopwatch.ONE_THREAD
+        ? request.server().config()
         : NativeSession.served();
   }
 
@@ -184,7 +184,7 @@ final class Trial {
         return Verdict.different("the signatures changed");
       }
       if (request.purpose() == VerifyRequest.Purpose.TIME) {
-        return Verdict.timed(Stopwatch.time(before, after, steps));
+        return Verdict.measured(new Stopwatch(request.server()).time(before, after, steps));
       }
       actual = replay(before, after.seeded(), NativeSession.served());
     } catch (CannotRun e) {

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param maxError see {@link Difference}; null if no results were compared
  */
 public record Verdict(
-    Outcome outcome, @Nullable String reason, @Nullable Double maxError, List<Timing> timings) {
+    Outcome outcome,
+    @Nullable String reason,
+    @Nullable Double maxError,
+    List<Measurement> measurements) {
   public Verdict(Outcome outcome, @Nullable String reason, @Nullable Double maxError) {
     this(outcome, reason, maxError, List.of());
   }
@@ -28,8 +31,8 @@ public record Verdict(
     BAD_SAMPLE
   }
 
-  static Verdict timed(List<Timing> timings) {
-    return new Verdict(Outcome.EQUAL, null, null, timings);
+  static Verdict measured(List<Measurement> measurements) {
+    return new Verdict(Outcome.EQUAL, null, null, measurements);
   }
 
   public static Verdict notRun(String reason) {
@@ -58,7 +61,7 @@ public record Verdict(
 
   public Verdict noting(String remark) {
     return new Verdict(
-        outcome, reason == null ? remark : reason + "; " + remark, maxError, timings);
+        outcome, reason == null ? remark : reason + "; " + remark, maxError, measurements);
   }
 
   boolean blamesOriginal() {

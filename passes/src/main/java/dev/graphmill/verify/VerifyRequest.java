@@ -16,8 +16,20 @@ public record VerifyRequest(
     Calls calls,
     double tolerance,
     Requests requests,
-    Purpose purpose)
+    Purpose purpose,
+    Server server)
     implements Serializable {
+  /** For a purpose that measures nothing. */
+  public VerifyRequest(
+      Version before,
+      Version after,
+      Calls calls,
+      double tolerance,
+      Requests requests,
+      Purpose purpose) {
+    this(before, after, calls, tolerance, requests, purpose, Server.ONE_THREAD);
+  }
+
   /**
    * One of the two graphs.
    *
@@ -66,6 +78,8 @@ public record VerifyRequest(
     /** How far they differ, whatever the tolerance. */
     GAUGE,
     /** How long each graph takes to start, and to answer. */
-    TIME
+    TIME,
+    /** How much memory the second graph takes. */
+    WEIGH
   }
 }

@@ -8,7 +8,6 @@ import dev.graphmill.io.ModelSource;
 import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.verify.TensorFlowCheck;
-import dev.graphmill.verify.Timing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -91,9 +90,9 @@ class BudgetAndMeasureTest {
   }
 
   @Test
-  void startAndStepAreTimed() throws IOException {
+  void startMemoryAndStepAreMeasured() throws IOException {
     Collected rows = run("default", Map.of(), "rewrites", "benefits");
-    assertThat(rows.column("benefits", "measure")).containsExactly("start", "step");
+    assertThat(rows.column("benefits", "measure")).containsExactly("start", "memory", "step");
     assertThat(rows.rows("benefits"))
         .allSatisfy(
             row ->
@@ -103,11 +102,32 @@ class BudgetAndMeasureTest {
   }
 
   @Test
-  void onlyALossBeyondTheSpreadIsClear() {
-    Timing start = new Timing(-1, 3, 1, 9, 0.1, 0.1, 0.1);
-    assertThat(Verification.isClearlySlower(List.of(start, new Timing(1, 9, 1, 2, 0.8, 0.7, 0.9))))
-        .isTrue();
-    assertThat(Verification.isClearlySlower(List.of(start, new Timing(1, 9, 1, 2, 0.8, 0.7, 1.1))))
-        .isFalse();
+  void eachFormHasARowAndOneIsChosen() throws IOException {
+    Collected rows = measuredWide(Map.of());
+    assertThat(rows.column("forms", "form")).containsExactly("original", "usual", "plain-layouts");
+    assertThat(rows.column("forms", "outcome")).containsOnlyOnce("chosen");
+    assertThat(rows.column("forms", "memory_bytes_after")).doesNotContainNull();
+  }
+
+  @Test
+  void formThatThereIsNoTimeForSaysSo() throws IOException {
+    assertThat(
+            measuredWide(
+                    Map.of("measure.seconds", "0", "measure.onednn", "off", "measure.threads", "2"))
+                .rows("forms"))
+        .filteredOn(row -> row.get("form").equals("plain-layouts"))
+        .extracting(row -> row.get("reason"))
+        .containsExactly("no time was left of measure.seconds");
+  }
+
+  private static Collected measuredWide(Map<String, String> options) throws IOException {
+    byte[] wide =
+        GraphText.parse(
+                "x = Placeholder(shape=[1,288]); Identity = Identity(x); y = MatMul(Identity, float[288,1024])")
+            .toByteArray();
+    Collected rows = new Collected();
+    new Mill(MillPlan.parse(List.of("benefits", "forms"), "serve", options, List.of(), true))
+        .process(ModelSource.of("a.pb", wide), Endpoints.NONE, rows);
+    return rows;
   }
 }

@@ -8,17 +8,23 @@ import org.jspecify.annotations.Nullable;
 /** A row of the {@code benefits} table. */
 public record BenefitRow(
     GraphId graph,
-    @Doc("`start` (loading, and the first answer) or `step` (one request, once warm).")
+    @Doc(
+            "`start` (loading, and the first answer), `memory` (the peak) or `step` (one request, once warm).")
         String measure,
     @Doc("For a step, the first size of the request's first input.") @Nullable Long rows,
     @Doc("What was fed: `samples`, `warmup` or `random`.") String inputs,
     @Doc("How often each graph was timed. They take turns.") long turns,
-    @Doc("The original's median, in milliseconds of one thread.") double millisBefore,
-    @Doc("The same for the rewritten graph.") double millisAfter,
-    @Doc("Time before over time after, so more is better: the median of the turns.") double gain,
+    @Doc("The original's median, in milliseconds; null for memory.") @Nullable Double millisBefore,
+    @Doc("The same for the rewritten graph.") @Nullable Double millisAfter,
+    @Doc("Before over after, so more is better: the median of the turns.") double gain,
     @Doc("The lower quartile of the turns' gains.") double gainLow,
-    @Doc("The upper quartile.") double gainHigh) {
+    @Doc("The upper quartile.") double gainHigh,
+    @Doc("For memory, the original's peak in bytes, above that of an idle TensorFlow.")
+        @Nullable Long bytesBefore,
+    @Doc("The same for the rewritten graph.") @Nullable Long bytesAfter) {
   public static final Table<BenefitRow> BENEFITS =
       new Table<>(
-          "benefits", "What `--measure` timed, before and after the passes.", BenefitRow.class);
+          "benefits",
+          "What `--measure` found for the form that it chose. If it kept the original, for the form `usual`.",
+          BenefitRow.class);
 }

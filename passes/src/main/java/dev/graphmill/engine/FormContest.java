@@ -1,0 +1,242 @@
+package dev.graphmill.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.graphmill.io.ModelGraph;
+import dev.graphmill.limits.Deadline;
+import dev.graphmill.options.Option;
+import dev.graphmill.options.Options;
+import dev.graphmill.schemas.GraphException;
+import dev.graphmill.tables.rewrites.BenefitRow;
+import dev.graphmill.tables.rewrites.FormRow;
+import dev.graphmill.tables.rewrites.FormRow.Outcome;
+import dev.graphmill.tables.rewrites.RewriteRow;
+import dev.graphmill.verify.Measurement;
+import dev.graphmill.verify.Measurement.Kind;
+import dev.graphmill.verify.Server;
+import dev.graphmill.verify.Verdict;
+import dev.graphmill.verify.VerifyRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code --measure}: measures some {@link Form}s of one model beside its original, and keeps the
+ * best.
+ */
+final class FormContest {
+  private static final String COUNT = "[1-9]\\d{0,2}";
+  private static final Option<Long> SECONDS =
+      Option.number(
+          "measure.seconds",
+          180,
+          "No further form of a model is tried if that would take it past this time. The usual form is always measured.");
+  private static final Option<Optional<Boolean>> ONE_DNN =
+      Option.of(
+          "measure.onednn",
+          "auto",
+          "auto|on|off",
+          "auto, on or off",
+          "Whether your servers have oneDNN on. `auto` is TensorFlow's choice on the executor.",
+          text -> text.equals("auto") ? Optional.empty() : Optional.of(text.equals("on")));
+  private static final Option<Integer> THREADS =
+      Option.of(
+          "measure.threads",
+          "auto",
+          "auto|" + COUNT,
+          "auto, or a whole number",
+          "How many threads your servers give one request. `auto` is the executor's `TF_NUM_INTRAOP_THREADS`, or else 1.",
+          text -> threadsIn(text.equals("auto") ? System.getenv("TF_NUM_INTRAOP_THREADS") : text));
+
+  static final List<Option<?>> OPTIONS = List.of(SECONDS, ONE_DNN, THREADS);
+
+  /** A form that was measured. */
+  private record Entry(String form, Rewrite rewrite, Gains gains) {}
+
+  private final Verification verification;
+  private final Verification.Case model;
+  private final Options options;
+  private final Server server;
+  private final List<Entry> entries = new ArrayList<>();
+  private @Nullable Measurement originalMemory;
+
+  FormContest(Verification verification, Verification.Case model, Options options) {
+    this.verification = verification;
+    this.model = model;
+    this.options = options;
+    this.server = new Server(options.get(ONE_DNN).orElse(null), options.get(THREADS));
+  }
+
+  /**
+   * Fills {@code forms} and {@code benefits}, and returns the winner.
+   *
+   * @param usual a rewrite with its verdict. Unless that is `equal`, it is returned as it is
+   * @param rewriter runs the passes on the original, with the options that it is given
+   */
+  Rewrite choose(Rewrite usual, List<Form> others, Function<Options, Rewrite> rewriter) {
+    if (usual.verdict().outcome() != Verdict.Outcome.EQUAL) {
+      return usual;
+    }
+    long start = System.nanoTime();
+    String fault = enter(Form.USUAL, usual);
+    if (fault != null) {
+      return usual.judged(usual.verdict().noting("not measured: " + fault), usual.verifyInputs());
+    }
+    long longest = System.nanoTime() - start;
+    // This work has a budget of its own, so the file's time limit leaves it out.
+    Deadline.extendBy(Duration.ofNanos(longest));
+    for (Form form : others) {
+      long begun = System.nanoTime();
+      if (Duration.ofNanos(begun - start + longest).toSeconds() >= options.get(SECONDS)) {
+        write(
+            form.name(),
+            Outcome.NOT_MEASURED,
+            "no time was left of measure.seconds",
+            new Gains(List.of()));
+      } else {
+        tryForm(form, rewriter);
+      }
+      longest = Math.max(longest, System.nanoTime() - begun);
+      Deadline.extendBy(Duration.ofNanos(System.nanoTime() - begun));
+    }
+    return finish();
+  }
+
+  private void tryForm(Form form, Function<Options, Rewrite> rewriter) {
+    Rewrite rewrite;
+    try {
+      rewrite = rewriter.apply(form.applyTo(options));
+    } catch (GraphException e) {
+      write(form.name(), Outcome.NOT_MEASURED, e.detail(), new Gains(List.of()));
+      return;
+    }
+    Rewrite judged = verification.judge(rewrite, model);
+    if (judged.verdict().outcome() != Verdict.Outcome.EQUAL) {
+      write(
+          form.name(),
+          Outcome.NOT_MEASURED,
+          "it was not found equal: " + judged.verdict().reason(),
+          new Gains(List.of()));
+      rewrite.discard();
+    } else if (enter(form.name(), judged) != null) {
+      rewrite.discard();
+    }
+  }
+
+  /** Returns why the form could not be measured, or null. */
+  private @Nullable String enter(String form, Rewrite rewrite) {
+    Verdict timed =
+        verification.measure(rewrite, rewrite.result(), model, VerifyRequest.Purpose.TIME, server);
+    if (timed.measurements().isEmpty()) {
+      write(form, Outcome.NOT_MEASURED, timed.reason(), new Gains(List.of()));
+      return String.valueOf(timed.reason());
+    }
+    if (entries.isEmpty()) {
+      originalMemory = weigh(rewrite, rewrite.result().original());
+    }
+    List<Measurement> all = new ArrayList<>(timed.measurements());
+    Measurement before = originalMemory;
+    Measurement after = before == null ? null : weigh(rewrite, rewrite.result());
+    if (before != null && after != null) {
+      all.add(1, Measurement.ofMemory(before.after(), after.after()));
+    }
+    entries.add(new Entry(form, rewrite, new Gains(all)));
+    return null;
+  }
+
+  private @Nullable Measurement weigh(Rewrite rewrite, ModelGraph version) {
+    return verification
+        .measure(rewrite, version, model, VerifyRequest.Purpose.WEIGH, server)
+        .measurements()
+        .stream()
+        .findFirst()
+        .orElse(null);
+  }
+
+  private Rewrite finish() {
+    Entry best = null;
+    for (Entry entry : entries) {
+      if (entry.gains().losses().isEmpty() && (best == null || entry.gains().beats(best.gains()))) {
+        best = entry;
+      }
+    }
+    Entry shown = best == null ? entries.get(0) : best;
+    write(
+        Form.ORIGINAL,
+        best == null ? Outcome.CHOSEN : Outcome.BEATEN,
+        null,
+        shown.gains().ofOriginal());
+    for (Entry entry : entries) {
+      List<String> losses = entry.gains().losses();
+      if (losses.isEmpty()) {
+        write(
+            entry.form(),
+            entry.form().equals(shown.form()) ? Outcome.CHOSEN : Outcome.BEATEN,
+            null,
+            entry.gains());
+      } else {
+        write(entry.form(), Outcome.WORSE, String.join(", ", losses), entry.gains());
+      }
+      if (!entry.form().equals(shown.form())) {
+        entry.rewrite().discard();
+      }
+    }
+    shown
+        .gains()
+        .all()
+        .forEach(one -> writeBenefit(one, requireNonNull(shown.rewrite().verifyInputs())));
+    return best == null ? shown.rewrite().givenUp(RewriteRow.Status.SLOWER) : best.rewrite();
+  }
+
+  private void write(String form, Outcome outcome, @Nullable String reason, Gains gains) {
+    model
+        .rows()
+        .add(
+            FormRow.FORMS,
+            new FormRow(
+                model.rows().graph(),
+                form,
+                outcome,
+                reason,
+                gains.of(Kind.START),
+                gains.of(Kind.MEMORY),
+                gains.of(Kind.STEP),
+                gains.mean(Kind.STEP, Measurement::before),
+                gains.mean(Kind.STEP, Measurement::after),
+                whole(gains.mean(Kind.MEMORY, Measurement::before)),
+                whole(gains.mean(Kind.MEMORY, Measurement::after)),
+                model.usage().requestsPerSecond()));
+  }
+
+  private void writeBenefit(Measurement one, String inputs) {
+    boolean inBytes = one.kind() == Kind.MEMORY;
+    model
+        .rows()
+        .add(
+            BenefitRow.BENEFITS,
+            new BenefitRow(
+                model.rows().graph(),
+                one.kind().label(),
+                one.kind() == Kind.STEP ? one.rows() : null,
+                inputs,
+                one.turns(),
+                inBytes ? null : one.before(),
+                inBytes ? null : one.after(),
+                one.gain(),
+                one.gainLow(),
+                one.gainHigh(),
+                whole(inBytes ? one.before() : null),
+                whole(inBytes ? one.after() : null)));
+  }
+
+  private static int threadsIn(@Nullable String text) {
+    return text != null && text.matches(COUNT) ? Integer.parseInt(text) : 1;
+  }
+
+  private static @Nullable Long whole(@Nullable Double bytes) {
+    return bytes == null ? null : Math.round(bytes);
+  }
+}
