@@ -1,7 +1,6 @@
 package dev.graphmill.audit.rules;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.protect.Protection;
@@ -16,7 +15,7 @@ import java.util.List;
 import org.tensorflow.proto.MetaGraphDef;
 
 /** Names that the loader runs or feeds before the first request, and does not find. */
-final class BadInitOpRule implements Rule {
+final class BadInitOpRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "bad-init-op",
@@ -30,11 +29,7 @@ final class BadInitOpRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null) {
-      return;
-    }
+  public void check(Audit audit, ServedModel served) {
     MetaGraphDef meta = served.meta().withoutGraph();
     List<String> initOps = served.initOps();
     boolean namesInitOp =

@@ -1,7 +1,6 @@
 package dev.graphmill.audit.rules;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.serving.ServedModel;
@@ -19,7 +18,7 @@ import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
 /** Signatures that a session cannot be called with. */
-final class BadSignatureRule implements Rule {
+final class BadSignatureRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "bad-signature",
@@ -33,11 +32,7 @@ final class BadSignatureRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null) {
-      return;
-    }
+  public void check(Audit audit, ServedModel served) {
     if (served.signatures().isEmpty()) {
       audit.reportGraph(
           audit.errorOnServer(), "The model has no signature, so a server has nothing to call");

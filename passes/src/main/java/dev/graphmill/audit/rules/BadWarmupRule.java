@@ -3,7 +3,6 @@ package dev.graphmill.audit.rules;
 import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.serving.ServedModel;
@@ -16,7 +15,7 @@ import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
 /** A server sends a model its warm-up requests, and refuses the model if one of them fails. */
-final class BadWarmupRule implements Rule {
+final class BadWarmupRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "bad-warmup",
@@ -31,9 +30,8 @@ final class BadWarmupRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null || !audit.isServersGraph()) {
+  public void check(Audit audit, ServedModel served) {
+    if (!audit.isServersGraph()) {
       return;
     }
     try {

@@ -1,7 +1,6 @@
 package dev.graphmill.audit.rules;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.serving.Execution;
@@ -12,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Lookups that fail with "Table not initialized". */
-final class EmptyTableRule implements Rule {
+final class EmptyTableRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "empty-table",
@@ -26,11 +25,7 @@ final class EmptyTableRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null) {
-      return;
-    }
+  public void check(Audit audit, ServedModel served) {
     List<LookupTables.EmptyRead> reads = LookupTables.emptyReads(audit.graph(), served);
     if (reads.isEmpty()) {
       return;

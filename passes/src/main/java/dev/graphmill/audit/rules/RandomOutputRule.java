@@ -1,7 +1,6 @@
 package dev.graphmill.audit.rules;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.flow.Reachable;
@@ -20,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Signatures that answer one request differently each time. */
-final class RandomOutputRule implements Rule {
+final class RandomOutputRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "random-output",
@@ -72,11 +71,7 @@ final class RandomOutputRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null) {
-      return;
-    }
+  public void check(Audit audit, ServedModel served) {
     if (audit.graph().bodies().stream().anyMatch(body -> hasReachableDraw(audit, body))) {
       served.signatures().forEach(signature -> check(audit, signature));
     }

@@ -1,7 +1,6 @@
 package dev.graphmill.audit.rules;
 
 import dev.graphmill.audit.Audit;
-import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.Usage;
@@ -13,7 +12,7 @@ import dev.graphmill.graph.Site;
 import java.util.function.Predicate;
 
 /** Placeholders that a run needs, and that a server has no value for. */
-final class UnfedPlaceholderRule implements Rule {
+final class UnfedPlaceholderRule implements ServingRule {
   private static final RuleInfo INFO =
       new RuleInfo(
           "unfed-placeholder",
@@ -27,11 +26,7 @@ final class UnfedPlaceholderRule implements Rule {
   }
 
   @Override
-  public void check(Audit audit) {
-    ServedModel served = audit.usage().served();
-    if (served == null) {
-      return;
-    }
+  public void check(Audit audit, ServedModel served) {
     Usage usage = audit.usage();
     served
         .signatures()
