@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * @param noise the node that draws {@code u}
+ * @param mask the node that says which values are kept
  * @param threshold the rate, or with {@code isKeep} the share that is kept
  */
 public record Dropout(
-    Body body, int noise, int result, Output input, Output threshold, boolean isKeep) {
+    Body body, int noise, int mask, int result, Output input, Output threshold, boolean isKeep) {
   public static final OpSet NOISE =
       OpSet.of("RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2");
   private static final OpSet ADD = OpSet.of("Add", "AddV2");
@@ -76,7 +77,7 @@ public record Dropout(
         readers(test, CAST, 1).forEach(mask -> products(mask, rate, false));
         for (int select : readers(test, SELECT, 3)) {
           if (body.inputNode(select, 0) == test && isZero(body.input(select, 2))) {
-            add(select, body.input(select, 1), rate, false);
+            add(test, select, body.input(select, 1), rate, false);
           }
         }
       }
@@ -85,10 +86,10 @@ public record Dropout(
 
     private void products(int mask, Output threshold, boolean isKeep) {
       readers(mask, MUL, 2)
-          .forEach(product -> add(product, other(product, mask), threshold, isKeep));
+          .forEach(product -> add(mask, product, other(product, mask), threshold, isKeep));
     }
 
-    private void add(int result, Output scaled, Output threshold, boolean isKeep) {
+    private void add(int mask, int result, Output scaled, Output threshold, boolean isKeep) {
       int scaler = scaled.node();
       if (body.dataInputCount(scaler) != 2) {
         return;
@@ -105,7 +106,7 @@ public record Dropout(
                 : isScale(first, threshold, isKeep) ? second : null;
       }
       if (input != null) {
-        found.add(new Dropout(body, noise, result, input, threshold, isKeep));
+        found.add(new Dropout(body, noise, mask, result, input, threshold, isKeep));
       }
     }
 

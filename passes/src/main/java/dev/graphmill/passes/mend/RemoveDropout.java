@@ -17,11 +17,9 @@ import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.Set;
 
 /** A {@link Dropout} that every request goes through becomes its input. */
 public final class RemoveDropout implements Mend {
@@ -44,17 +42,20 @@ public final class RemoveDropout implements Mend {
       return;
     }
     Map<Site, Dropout> leftOn = new LinkedHashMap<>();
-    Set<Site> upToCaller = new LinkedHashSet<>();
+    Map<Site, String> declined = new LinkedHashMap<>();
     for (ServedModel.Run run : runsOf(graph, rewriter)) {
       Execution values = run.values();
       for (Site noise : values.sitesWithOp(Dropout.NOISE)) {
-        for (Dropout dropout : Dropout.drawnBy(noise, values.scalars())) {
+        List<Dropout> dropouts = Dropout.drawnBy(noise, values.scalars());
+        for (Dropout dropout : dropouts) {
           Site result = new Site(dropout.body(), dropout.result());
           Execution.Need need = values.need(result);
           OptionalDouble rate = dropout.rate(values.scalars());
           if (need == Execution.Need.SOMETIMES
               || (need == Execution.Need.ALWAYS && rate.isEmpty() && !hasUnfedRate(dropout, run))) {
-            upToCaller.add(result);
+            declined.put(result, "set-by-an-input");
+          } else if (need == Execution.Need.ALWAYS && sharesMask(dropout, dropouts, values)) {
+            declined.put(result, "mask-is-shared");
           } else if (need == Execution.Need.ALWAYS
               && rate.orElse(1) > 0
               && dropout.body().isRewritable()) {
@@ -63,8 +64,8 @@ public final class RemoveDropout implements Mend {
         }
       }
     }
-    upToCaller.forEach(site -> rewriter.of(site.body()).decline(site.node(), "set-by-an-input"));
-    leftOn.keySet().removeAll(upToCaller);
+    declined.forEach((site, reason) -> rewriter.of(site.body()).decline(site.node(), reason));
+    leftOn.keySet().removeAll(declined.keySet());
     leftOn.values().forEach(dropout -> remove(dropout, rewriter.of(dropout.body())));
   }
 
@@ -99,6 +100,13 @@ public final class RemoveDropout implements Mend {
     Execution rate =
         Execution.ofValues(dropout.body().graph(), run.feeds(), List.of(dropout.threshold()));
     return !rate.readsAFeed() && !rate.sitesWithOp(ServedModel.NEEDS_A_FEED).isEmpty();
+  }
+
+  /** A gradient reads the mask too, and would no longer be that of the result. */
+  private static boolean sharesMask(Dropout dropout, List<Dropout> ofSameNoise, Execution values) {
+    return Arrays.stream(dropout.body().consumers(dropout.mask()))
+        .filter(reader -> ofSameNoise.stream().noneMatch(other -> other.result() == reader))
+        .anyMatch(reader -> values.need(new Site(dropout.body(), reader)) != Execution.Need.NEVER);
   }
 
   private static void remove(Dropout dropout, Rewriter rewriter) {

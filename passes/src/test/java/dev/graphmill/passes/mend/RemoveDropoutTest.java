@@ -55,4 +55,12 @@ class RemoveDropoutTest {
         .feeding("p", "0.5")
         .declines("set-by-an-input");
   }
+
+  @Test
+  void dropoutWhoseGradientIsAnOutputStays() {
+    removing(
+            NOISE
+                + "m = GreaterEqual(u, 0.5); k = Mul(x, 2.0); d = SelectV2(m, k, 0.0); y = SelectV2(m, d, 0.0)")
+        .declines("mask-is-shared");
+  }
 }
