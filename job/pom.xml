@@ -20,9 +20,11 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
-      <groupId>de.siegmar</groupId>
-      <artifactId>fastcsv</artifactId>
-      <version>3.7.0</version>
+      <!-- Spark brings this CSV library. -->
+      <groupId>com.univocity</groupId>
+      <artifactId>univocity-parsers</artifactId>
+      <version>2.9.1</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.nocrala.tools.texttablefmt</groupId>
@@ -236,10 +238,6 @@
                 <relocation>
                   <pattern>dev.failsafe</pattern>
                   <shadedPattern>dev.graphmill.shaded.failsafe</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>de.siegmar.fastcsv</pattern>
-                  <shadedPattern>dev.graphmill.shaded.fastcsv</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>me.tongfei.progressbar</pattern>

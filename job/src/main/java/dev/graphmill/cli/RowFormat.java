@@ -5,9 +5,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import de.siegmar.fastcsv.writer.CsvWriter;
-import de.siegmar.fastcsv.writer.LineDelimiter;
-import de.siegmar.fastcsv.writer.QuoteStrategy;
+import com.univocity.parsers.csv.CsvWriter;
+import com.univocity.parsers.csv.CsvWriterSettings;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -54,15 +53,20 @@ enum RowFormat {
   CSV {
     @Override
     void print(List<String> header, Iterator<List<@Nullable Object>> rows, PrintWriter out) {
-      CsvWriter csv =
-          CsvWriter.builder()
-              .lineDelimiter(LineDelimiter.PLATFORM)
-              .quoteStrategy(QUOTE_OTHER_SEPARATORS)
-              .commentCharacter(';') // The default, '#', would get a first cell quoted.
-              .bufferSize(0)
-              .build(out);
-      csv.writeRecord(header.stream().map(RowFormat::csvCell).toList());
-      rows.forEachRemaining(row -> csv.writeRecord(row.stream().map(RowFormat::csvCell).toList()));
+      CsvWriterSettings settings = new CsvWriterSettings();
+      // Spreadsheets in some locales split cells at semicolons or tabs.
+      settings.setQuotationTriggers(';', '\t', '\r', '"');
+      settings.getFormat().setComment(';'); // The default, '#', would get a first cell quoted.
+      settings.trimValues(false);
+      settings.setSkipEmptyLines(false);
+      settings.setNormalizeLineEndingsWithinQuotes(false);
+      settings.setEmptyValue("");
+      settings.setMaxCharsPerColumn(-1);
+      settings.setMaxColumns(header.size());
+      CsvWriter csv = new CsvWriter(out, settings);
+      csv.writeRow(header.stream().map(RowFormat::csvCell).toArray());
+      rows.forEachRemaining(row -> csv.writeRow(row.stream().map(RowFormat::csvCell).toArray()));
+      csv.flush();
     }
   },
 
@@ -87,15 +91,6 @@ enum RowFormat {
 
   private static final CellStyle TEXT_CELL = plainCell(CellStyle.HorizontalAlign.LEFT);
   private static final CellStyle NUMBER_CELL = plainCell(CellStyle.HorizontalAlign.RIGHT);
-
-  /** Spreadsheets in some locales split cells at semicolons or tabs. */
-  private static final QuoteStrategy QUOTE_OTHER_SEPARATORS =
-      new QuoteStrategy() {
-        @Override
-        public boolean quoteNonEmpty(int line, int column, String cell) {
-          return cell.contains(";") || cell.contains("\t");
-        }
-      };
 
   abstract void print(List<String> header, Iterator<List<@Nullable Object>> rows, PrintWriter out);
 

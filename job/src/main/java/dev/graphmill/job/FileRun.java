@@ -3,9 +3,9 @@ package dev.graphmill.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.engine.Mill;
+import dev.graphmill.engine.ModelUse;
 import dev.graphmill.engine.Outcome;
 import dev.graphmill.engine.UnmatchedRow;
-import dev.graphmill.engine.Usage;
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
@@ -211,7 +211,7 @@ final class FileRun implements MemberWalk.Visitor {
           try (Deadline unused = Deadline.after(perFile.timeLimit())) {
             return mill.process(
                 admitted,
-                new Usage(
+                new ModelUse(
                     endpoints,
                     environment.samplesOf(source.path()),
                     environment.requestsPerSecondOf(source.path())),

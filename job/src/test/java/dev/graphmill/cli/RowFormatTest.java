@@ -61,4 +61,11 @@ class RowFormatTest {
   void statementWithoutColumnsPrintsNothing() {
     assertThat(print(RowFormat.TABLE)).isBlank();
   }
+
+  @Test
+  void csvKeepsLongCellsEmptyRowsAndLineEnds() {
+    assertThat(print(RowFormat.CSV, "x".repeat(100_000))).hasSize(100_004);
+    assertThat(print(RowFormat.CSV, "")).isEqualTo("c0\n\n");
+    assertThat(print(RowFormat.CSV, "a\r\nb")).isEqualTo("c0\n\"a\r\nb\"\n");
+  }
 }

@@ -39,4 +39,14 @@ class ManifestCsvTest {
             () -> ManifestCsv.rows("m.csv", "path,inputs,outputs\nm.pb,x,\"a\nn.pb,x,b\n"))
         .hasMessageContaining("not closed");
   }
+
+  @Test
+  void trafficIsOptionalAndMustBeAPlainNumber() {
+    String header = "path;inputs;outputs;requests_per_second\n";
+    assertThat(ManifestCsv.rows("m.csv", header + "a;;;1200\nb;;;\nc;;;.5\nd;;;1.2E+03"))
+        .extracting(ManifestCsv.Row::requestsPerSecond)
+        .containsExactly(1200.0, null, 0.5, 1200.0);
+    assertThatThrownBy(() -> ManifestCsv.rows("m.csv", header + "a;;;1,200"))
+        .hasMessageContainingAll("Line 2", "'1,200'");
+  }
 }

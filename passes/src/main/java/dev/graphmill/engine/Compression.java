@@ -63,19 +63,19 @@ final class Compression {
    * @param rewriter runs the passes on the original, with the options that it is given
    * @param uncompressed what else is to happen to a rewrite that compresses nothing
    */
-  Rewrite smallestWithinBudget(
+  RewriteResult smallestWithinBudget(
       Verification.Case model,
-      Function<Options, Rewrite> rewriter,
-      UnaryOperator<Rewrite> uncompressed) {
+      Function<Options, RewriteResult> rewriter,
+      UnaryOperator<RewriteResult> uncompressed) {
     String why = null;
     for (QuantizeWeights.Storage form :
         EnumSet.range(options.get(QuantizeWeights.STORAGE), QuantizeWeights.Storage.NONE)) {
-      Rewrite rewrite = rewriter.apply(options.with(QuantizeWeights.STORAGE, form.label()));
+      RewriteResult rewrite = rewriter.apply(options.with(QuantizeWeights.STORAGE, form.label()));
       if (rewrite.stats().stream()
           .noneMatch(pass -> pass.pass().equals(QUANTIZE) && pass.changes() > 0)) {
         return noted(model, uncompressed.apply(rewrite), why);
       }
-      Rewrite judged = judge.gauge(rewrite, model);
+      RewriteResult judged = judge.gauge(rewrite, model);
       Verdict verdict = judged.verdict();
       Double error = verdict.maxError();
       boolean ran =
@@ -99,8 +99,8 @@ final class Compression {
         why);
   }
 
-  private static Rewrite noted(
-      Verification.Case model, Rewrite uncompressed, @Nullable String why) {
+  private static RewriteResult noted(
+      Verification.Case model, RewriteResult uncompressed, @Nullable String why) {
     note(model, "storage", QuantizeWeights.Storage.NONE.label());
     if (why != null) {
       note(model, PassStats.Note.WARNING, "the weights were not compressed, since " + why);

@@ -54,7 +54,7 @@ final class FormContest {
   static final List<Option<?>> OPTIONS = List.of(SECONDS, ONE_DNN, THREADS);
 
   /** A form that was measured. */
-  private record Entry(String form, Rewrite rewrite, Gains gains) {}
+  private record Entry(String form, RewriteResult rewrite, Gains gains) {}
 
   private final Verification verification;
   private final Verification.Case model;
@@ -76,7 +76,8 @@ final class FormContest {
    * @param usual a rewrite with its verdict. Unless that is `equal`, it is returned as it is
    * @param rewriter runs the passes on the original, with the options that it is given
    */
-  Rewrite choose(Rewrite usual, List<Form> others, Function<Options, Rewrite> rewriter) {
+  RewriteResult choose(
+      RewriteResult usual, List<Form> others, Function<Options, RewriteResult> rewriter) {
     if (usual.verdict().outcome() != Verdict.Outcome.EQUAL) {
       return usual;
     }
@@ -105,15 +106,15 @@ final class FormContest {
     return finish();
   }
 
-  private void tryForm(Form form, Function<Options, Rewrite> rewriter) {
-    Rewrite rewrite;
+  private void tryForm(Form form, Function<Options, RewriteResult> rewriter) {
+    RewriteResult rewrite;
     try {
       rewrite = rewriter.apply(form.applyTo(options));
     } catch (GraphException e) {
       write(form.name(), Outcome.NOT_MEASURED, e.detail(), new Gains(List.of()));
       return;
     }
-    Rewrite judged = verification.judge(rewrite, model);
+    RewriteResult judged = verification.judge(rewrite, model);
     if (judged.verdict().outcome() != Verdict.Outcome.EQUAL) {
       write(
           form.name(),
@@ -127,7 +128,7 @@ final class FormContest {
   }
 
   /** Returns why the form could not be measured, or null. */
-  private @Nullable String enter(String form, Rewrite rewrite) {
+  private @Nullable String enter(String form, RewriteResult rewrite) {
     Verdict timed =
         verification.measure(rewrite, rewrite.result(), model, VerifyRequest.Purpose.TIME, server);
     if (timed.measurements().isEmpty()) {
@@ -147,7 +148,7 @@ final class FormContest {
     return null;
   }
 
-  private @Nullable Measurement weigh(Rewrite rewrite, ModelGraph version) {
+  private @Nullable Measurement weigh(RewriteResult rewrite, ModelGraph version) {
     return verification
         .measure(rewrite, version, model, VerifyRequest.Purpose.WEIGH, server)
         .measurements()
@@ -156,7 +157,7 @@ final class FormContest {
         .orElse(null);
   }
 
-  private Rewrite finish() {
+  private RewriteResult finish() {
     Entry best = null;
     for (Entry entry : entries) {
       if (entry.gains().losses().isEmpty() && (best == null || entry.gains().beats(best.gains()))) {

@@ -135,12 +135,12 @@ public final class Mill {
   public Outcome process(
       ModelSource source, Endpoints endpoints, @Nullable Samples samples, RowSink sink)
       throws IOException {
-    return process(source, new Usage(endpoints, samples, null), null, sink);
+    return process(source, new ModelUse(endpoints, samples, null), null, sink);
   }
 
   /** As above. If the unmatched row may be meant for this file, it is not rewritten. */
   public Outcome process(
-      ModelSource source, Usage usage, @Nullable UnmatchedRow unmatched, RowSink sink)
+      ModelSource source, ModelUse usage, @Nullable UnmatchedRow unmatched, RowSink sink)
       throws IOException {
     List<GraphException> faults = new ArrayList<>();
     try {
@@ -217,13 +217,13 @@ public final class Mill {
       throw Faults.of(e);
     }
     return process(
-        source, reading, new Usage(endpoints, samples, null), null, sink, new ArrayList<>());
+        source, reading, new ModelUse(endpoints, samples, null), null, sink, new ArrayList<>());
   }
 
   private Outcome process(
       ModelSource source,
       Reading reading,
-      Usage usage,
+      ModelUse usage,
       @Nullable UnmatchedRow unmatched,
       RowSink sink,
       List<GraphException> faults)
@@ -251,7 +251,10 @@ public final class Mill {
         rowsOfGraph.apply(0).error(unmatched.fault());
         result =
             keeper.rewrite(
-                source, file, new Usage(unmatched.endpoints(), usage.samples(), null), rowsOfGraph);
+                source,
+                file,
+                new ModelUse(unmatched.endpoints(), usage.samples(), null),
+                rowsOfGraph);
       } else if (optimizer != null) {
         result = optimizer.rewrite(source, file, usage, rowsOfGraph);
       }

@@ -77,10 +77,10 @@ final class Optimizer {
   }
 
   /** Rewrites each graph of the file, and fills the tables about rewriting. */
-  Result rewrite(ModelSource source, ModelFile file, Usage usage, IntFunction<Rows> rowsOfGraph)
+  Result rewrite(ModelSource source, ModelFile file, ModelUse usage, IntFunction<Rows> rowsOfGraph)
       throws IOException {
     boolean rewritable = file.format().isRewritable() && !source.isAsset();
-    List<Rewrite> rewrites = new ArrayList<>();
+    List<RewriteResult> rewrites = new ArrayList<>();
     boolean sharesCheckpoint = rewritable && sharesCheckpoint(source, file);
     boolean anyServed = file.graphs().stream().anyMatch(Optimizer::isTaggedForServing);
     for (ModelGraph model : file.graphs()) {
@@ -91,9 +91,10 @@ final class Optimizer {
                   model,
                   new Verification.Case(source, usage, served, rowsOfGraph.apply(rewrites.size())),
                   sharesCheckpoint)
-              : new Rewrite(model, Status.NOT_REWRITABLE, Protection.Basis.GUESSED, List.of()));
+              : new RewriteResult(
+                  model, Status.NOT_REWRITABLE, Protection.Basis.GUESSED, List.of()));
     }
-    ModelFile result = file.withGraphs(rewrites.stream().map(Rewrite::result).toList());
+    ModelFile result = file.withGraphs(rewrites.stream().map(RewriteResult::result).toList());
     Rows first = rowsOfGraph.apply(0);
     String storedSha256 = null;
     FolderBytes folderBytes = null;
@@ -104,8 +105,9 @@ final class Optimizer {
       } catch (RuntimeException | OutOfMemoryError e) {
         first.error(Faults.of(e));
         rewrites.replaceAll(
-            one -> new Rewrite(one.result().original(), Status.FAILED, one.basis(), List.of()));
-        result = file.withGraphs(rewrites.stream().map(Rewrite::result).toList());
+            one ->
+                new RewriteResult(one.result().original(), Status.FAILED, one.basis(), List.of()));
+        result = file.withGraphs(rewrites.stream().map(RewriteResult::result).toList());
         content = FileBytes.of(file.stored());
       }
       folderBytes = FolderBytes.of(source, result, content);
@@ -137,22 +139,23 @@ final class Optimizer {
     return model.meta() != null && model.meta().tags().contains("serve");
   }
 
-  private Rewrite rewrite(ModelGraph model, Verification.Case around, boolean sharesCheckpoint) {
+  private RewriteResult rewrite(
+      ModelGraph model, Verification.Case around, boolean sharesCheckpoint) {
     Rows rows = around.rows();
     Protection.Basis basis = Protection.Basis.GUESSED;
     Status onFault = Status.INVALID;
     try {
       basis = Protection.basisOf(model.meta(), around.usage().endpoints());
       if (manager.passes().isEmpty()) {
-        return new Rewrite(model, Status.UNCHANGED, basis, List.of());
+        return new RewriteResult(model, Status.UNCHANGED, basis, List.of());
       }
       Verifier.verify(model.graph());
       onFault = Status.REFUSED;
       refuseRecursion(model.graph());
       onFault = Status.FAILED;
-      UnaryOperator<Rewrite> check =
+      UnaryOperator<RewriteResult> check =
           rewrite -> verification == null ? rewrite : verification.check(rewrite, around);
-      Rewrite verified =
+      RewriteResult verified =
           compression == null
               ? check.apply(runPasses(model, around, sharesCheckpoint, options))
               : compression.smallestWithinBudget(
@@ -170,11 +173,12 @@ final class Optimizer {
               chosen -> runPasses(model.original(), around, sharesCheckpoint, chosen));
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
       rows.error(Faults.of(e));
-      return new Rewrite(model.isEdited() ? model.original() : model, onFault, basis, List.of());
+      return new RewriteResult(
+          model.isEdited() ? model.original() : model, onFault, basis, List.of());
     }
   }
 
-  private Rewrite runPasses(
+  private RewriteResult runPasses(
       ModelGraph model, Verification.Case around, boolean sharesCheckpoint, Options chosen) {
     Function<ModelGraph, GraphRewriter> rewriter =
         graph -> rewriterOf(graph, around, sharesCheckpoint, chosen);
@@ -187,14 +191,14 @@ final class Optimizer {
     }
     if (model.meta() == null && report.result().graph().nodeCount() == 0) {
       // Such as a library that nothing calls. A file with no node would be no model.
-      return new Rewrite(
+      return new RewriteResult(
           model.original(),
           Status.UNCHANGED,
           Protection.basisOf(null, around.usage().endpoints()),
           List.of());
     }
     Status status = report.result().isEdited() ? Status.OPTIMIZED : Status.UNCHANGED;
-    return new Rewrite(
+    return new RewriteResult(
         report.result(),
         status,
         Protection.basisOf(model.meta(), around.usage().endpoints()),

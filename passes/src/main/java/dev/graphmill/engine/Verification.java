@@ -102,14 +102,14 @@ final class Verification {
    * @param served whether this is a graph of its file that would be served. The others get random
    *     inputs
    */
-  record Case(ModelSource source, Usage usage, boolean served, Rows rows) {}
+  record Case(ModelSource source, ModelUse usage, boolean served, Rows rows) {}
 
   /**
    * Runs both graphs, and returns the rewrite with its verdict. After a mismatch it holds the
    * original.
    */
-  Rewrite check(Rewrite rewrite, Case model) {
-    Rewrite judged = judge(rewrite, model);
+  RewriteResult check(RewriteResult rewrite, Case model) {
+    RewriteResult judged = judge(rewrite, model);
     Verdict verdict = judged.verdict();
     if (verdict.outcome() == Verdict.Outcome.DIFFERENT) {
       model
@@ -125,7 +125,7 @@ final class Verification {
   }
 
   /** As {@link #check}, with no row in {@code errors}. */
-  Rewrite judge(Rewrite rewrite, Case model) {
+  RewriteResult judge(RewriteResult rewrite, Case model) {
     List<Pass> fired = firedAmong(rewrite.stats());
     List<Pass> others = fired.stream().filter(pass -> !(pass instanceof Mend)).toList();
     if (Double.isInfinite(tolerance(others))) {
@@ -140,9 +140,9 @@ final class Verification {
   }
 
   /** The original still counts wherever it runs, unless a pass was meant to change its answers. */
-  private Rewrite checkMended(Rewrite rewrite, Case model, double tolerance) {
+  private RewriteResult checkMended(RewriteResult rewrite, Case model, double tolerance) {
     if (Double.isFinite(tolerance(firedAmong(rewrite.stats())))) {
-      Rewrite judged = ask(rewrite, model, VerifyRequest.Purpose.COMPARE);
+      RewriteResult judged = ask(rewrite, model, VerifyRequest.Purpose.COMPARE);
       if (judged.verdict().outcome() == Verdict.Outcome.DIFFERENT) {
         return judged;
       }
@@ -151,8 +151,8 @@ final class Verification {
   }
 
   /** Shows that the mended graph runs, with oneDNN and without, and checks the other passes. */
-  private Rewrite againstMendedOriginal(Rewrite rewrite, Case model, double tolerance) {
-    Rewrite judged =
+  private RewriteResult againstMendedOriginal(RewriteResult rewrite, Case model, double tolerance) {
+    RewriteResult judged =
         ask(
             mender.apply(rewrite.result(), model),
             rewrite,
@@ -177,7 +177,7 @@ final class Verification {
   }
 
   /** The rewrite with a verdict that gives its error, however large. */
-  Rewrite gauge(Rewrite rewrite, Case model) {
+  RewriteResult gauge(RewriteResult rewrite, Case model) {
     return firedAmong(rewrite.stats()).stream().anyMatch(Mend.class::isInstance)
         ? againstMendedOriginal(rewrite, model, Double.POSITIVE_INFINITY)
         : ask(rewrite, model, VerifyRequest.Purpose.GAUGE);
@@ -185,7 +185,7 @@ final class Verification {
 
   /** Has TensorFlow time one version beside the original, or weigh it. */
   Verdict measure(
-      Rewrite rewrite,
+      RewriteResult rewrite,
       ModelGraph version,
       Case model,
       VerifyRequest.Purpose purpose,
@@ -205,7 +205,7 @@ final class Verification {
   /** A verdict, and what was fed to reach it. */
   private record Reply(Verdict verdict, String inputs) {}
 
-  private Rewrite ask(Rewrite rewrite, Case model, VerifyRequest.Purpose purpose) {
+  private RewriteResult ask(RewriteResult rewrite, Case model, VerifyRequest.Purpose purpose) {
     return ask(
         rewrite.result().original(),
         rewrite,
@@ -214,9 +214,9 @@ final class Verification {
         tolerance(firedAmong(rewrite.stats())));
   }
 
-  private Rewrite ask(
+  private RewriteResult ask(
       ModelGraph before,
-      Rewrite rewrite,
+      RewriteResult rewrite,
       Case model,
       VerifyRequest.Purpose purpose,
       double tolerance) {
@@ -228,7 +228,7 @@ final class Verification {
     return rewrite.judged(reply.verdict(), reply.inputs());
   }
 
-  private Reply ask(Question question, Rewrite rewrite, Case model) {
+  private Reply ask(Question question, RewriteResult rewrite, Case model) {
     // A bare GraphDef has no use for the files that happen to lie beside it.
     ModelFolder own = rewrite.result().meta() == null ? ModelFolder.NONE : model.source().folder();
     try (LocalCopy local = new LocalCopy(own, Checkpoint.prefixOf(model.source().path()))) {
@@ -259,8 +259,8 @@ final class Verification {
     return records.length == 0 ? Requests.RANDOM : new Requests.Warmup(records);
   }
 
-  private static VerifyRequest.Calls callsOf(Rewrite rewrite, Endpoints endpoints, LocalCopy local)
-      throws IOException {
+  private static VerifyRequest.Calls callsOf(
+      RewriteResult rewrite, Endpoints endpoints, LocalCopy local) throws IOException {
     ModelGraph original = rewrite.result().original();
     Body top = original.graph().top();
     List<String> outputs = endpoints.outputs();

@@ -58,6 +58,7 @@ public final class FactCache {
   private final Shelf ofGraph = new Shelf();
   private final BitSet asked = new BitSet();
   private @Nullable RecentAttrs recentAttrs;
+  private long built;
   private int pass;
   private int firstTrustedPass;
   private long editsBeforePass;
@@ -89,6 +90,7 @@ public final class FactCache {
         || !(entry.edits == edits || (key.outlivesEdits && entry.pass == pass))) {
       T stale = entry != null && trusted && on ? (T) entry.value : null;
       // What is made halfway through a pass may rest on other facts from the start of that pass.
+      built++;
       entry = new Entry(update.from(stale), key.outlivesEdits ? editsBeforePass : edits);
       shelf.put(key, entry);
     }
@@ -117,6 +119,11 @@ public final class FactCache {
     if (entry != null) {
       entry.pass = Math.min(entry.pass, pass - 1);
     }
+  }
+
+  /** How often a fact has been worked out, for the first time or again. */
+  public long built() {
+    return built;
   }
 
   /** Whether a caller may remember conclusions of its own, to save work. */

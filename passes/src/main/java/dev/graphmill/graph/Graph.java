@@ -51,6 +51,7 @@ public final class Graph {
   private @Nullable List<GraphFunction> sortedFunctions;
   private @Nullable List<Linker> unlinked;
   private @Nullable List<Body> bodies;
+  private long earlierWork;
   private int workUntilCheck = WORK_BETWEEN_CHECKS;
   private final FactCache facts = new FactCache(this);
   private @Nullable ExternalValues externalValues;
@@ -250,9 +251,15 @@ public final class Graph {
   void spend(int work) {
     workUntilCheck -= work;
     if (workUntilCheck < 0) {
+      earlierWork += WORK_BETWEEN_CHECKS - workUntilCheck;
       workUntilCheck = WORK_BETWEEN_CHECKS;
       Deadline.check();
     }
+  }
+
+  /** Grows by one for each node or edge that is read or edited. */
+  public long visits() {
+    return earlierWork - workUntilCheck;
   }
 
   /** The values of large constants, while passes work on a model with many weights. */

@@ -57,6 +57,7 @@ public final class PassManager {
           };
       last = cautious.get();
       report = runAndVerify(last, cautious);
+      report.stats().forEach(stats -> stats.replays++);
     }
     last.renameAltered();
     if (last.graph().isEdited() && passes().stream().anyMatch(Pass::mayCompleteFusions)) {
@@ -111,6 +112,8 @@ public final class PassManager {
     long start = System.nanoTime();
     long nodes = graph.nodeCount();
     long edits = graph.editCount();
+    long visits = graph.visits();
+    long facts = graph.facts().built();
     try {
       rewriter.startPass(stats);
       pass.run(graph, rewriter);
@@ -123,6 +126,8 @@ public final class PassManager {
       throw failure(pass, e);
     }
     stats.runs++;
+    stats.visits += graph.visits() - visits;
+    stats.factsBuilt += graph.facts().built() - facts;
     stats.nodesRemoved += nodes - graph.nodeCount();
     stats.nanos += System.nanoTime() - start;
     return graph.editCount() != edits;

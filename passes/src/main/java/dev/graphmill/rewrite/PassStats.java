@@ -31,6 +31,9 @@ public final class PassStats {
   long nanos;
   long nodesRemoved;
   int runs;
+  long visits;
+  long factsBuilt;
+  int replays;
 
   PassStats(String pass) {
     this.pass = pass;
@@ -55,6 +58,23 @@ public final class PassStats {
 
   public int runs() {
     return runs;
+  }
+
+  /**
+   * The nodes and edges that it read or edited. Unlike its time, this is the same on any machine.
+   */
+  public long visits() {
+    return visits;
+  }
+
+  /** How often it had to wait for a fact to be worked out, such as a body's order or its shapes. */
+  public long factsBuilt() {
+    return factsBuilt;
+  }
+
+  /** How often its work was thrown away, and all passes ran again on the original. */
+  public int replays() {
+    return replays;
   }
 
   /** How many of {@link #declinedNodes} there are for each reason. */

@@ -9,6 +9,9 @@ import dev.graphmill.limits.Deadline;
 import dev.graphmill.testing.PassAssert;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -121,5 +124,64 @@ class GrowthTest {
         .fetching("y")
         .withoutTensorFlow()
         .leaves("Switch=0");
+  }
+
+  @Test
+  void loopsInARowThatHandOnAnUnreadVariableLoseItInLinearWork() {
+    String link =
+        """
+        def test$(i: int32, a: float, unread: float) { more = Less(i, 2); return more }
+        def step$(i: int32, a: float, unread: float) { j = AddV2(i, 1); b = Sin(a); c = Cos(unread); return j, b, c }
+        l$ = While(0, a#, u#, cond=test$, body=step$); a$ = Abs(l$:1); u$ = Tanh(l$:2)
+        """;
+    assertLinear(
+        links ->
+            chain("x = Placeholder(); a0 = Abs(x); u0 = Neg(x)", link, "y = Identity(a$)", links),
+        "Cos=0");
+  }
+
+  @Test
+  void conditionalsWhosePredicatesComeFromTheMergeBeforeFoldInLinearWork() {
+    String link =
+        """
+        s$ = Switch(v#, p#); t$ = Sin(s$:1); f$ = Cos(s$); v$ = Merge(f$, t$)
+        k$ = Switch(n#, p#); up$ = AddV2(k$:1, 1); down$ = Neg(k$); n$ = Merge(down$, up$); p$ = Greater(n$, 0)
+        """;
+    assertLinear(
+        links ->
+            chain(
+                "v0 = Placeholder(); n0 = Const(1); p0 = Const(true)",
+                link,
+                "y = Identity(v$)",
+                links),
+        "Switch=0, Cos=0");
+  }
+
+  @Test
+  void nodesThatDifferOnlyInAnAttributeAreComparedInLinearWork() {
+    String link = "r$ = LeakyRelu(x, alpha=$.5); s$ = Maximum(s#, r$)";
+    assertLinear(
+        links -> chain("x = Placeholder(); s0 = Abs(x)", link, "y = Identity(s$)", links), "Abs=1");
+  }
+
+  private static String chain(String first, String link, String last, int links) {
+    return IntStream.rangeClosed(1, links)
+        .mapToObj(at -> link.replace("$", "" + at).replace("#", "" + (at - 1)))
+        .collect(Collectors.joining("\n", first + "\n", "\n" + last.replace("$", "" + links)));
+  }
+
+  /** Four times the graph may take five times the visits. */
+  private static void assertLinear(IntFunction<String> graph, String left) {
+    long[] visits = new long[2];
+    for (int index = 0; index < 2; index++) {
+      PassAssert check =
+          PassAssert.assertPasses("default")
+              .on(graph.apply(index == 0 ? 100 : 400))
+              .fetching("y")
+              .withoutTensorFlow();
+      check.leaves(left);
+      visits[index] = check.stats().stream().mapToLong(PassStats::visits).sum();
+    }
+    assertThat(visits[1]).isBetween(3 * visits[0], 5 * visits[0]);
   }
 }

@@ -5,7 +5,12 @@ import java.io.Serializable;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
-/** A pattern over paths: {@code * ? [a-z] {a,b}} within a name, and {@code **} across folders. */
+/**
+ * A pattern over paths: {@code * ? [a-z] {a,b}} within a name, and {@code **} across folders.
+ *
+ * <p>No library at hand fits. Hadoop's pattern lets {@code *} cross folders. The JDK's matches only
+ * local paths, and wants at least one folder where a user writes {@code **} and a slash.
+ */
 public final class Glob implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final String SPECIAL = "*?[{";

@@ -9,6 +9,7 @@ import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.tensor.Tensor;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +35,18 @@ public final class MergeEqualNodes implements BodyPass {
 
   @Override
   public void run(Body body, Rewriter rewriter) {
-    Map<Key, Integer> firstOfKind = new HashMap<>(body.nodeCount());
+    Map<Key, Integer> firstWithEdges = new HashMap<>(body.nodeCount());
+    Map<List<Object>, Integer> firstOfKind = new HashMap<>();
     for (int node : body.topologicalOrder()) {
       if (body.is(node, Ops.PURE) && isMergeable(body, rewriter, node)) {
-        Integer first = firstOfKind.putIfAbsent(new Key(body, node), node);
+        Key key = new Key(body, node);
+        Integer first = firstWithEdges.putIfAbsent(key, node);
+        // Attributes are only read once the edges agree.
+        if (first != null
+            && body.attrs(node) != body.attrs(first)
+            && !meaningOf(body, node).equals(meaningOf(body, first))) {
+          first = firstOfKind.putIfAbsent(List.of(key, meaningOf(body, node)), node);
+        }
         if (first != null) {
           rewriter.mergeInto(node, first);
         }
@@ -58,16 +67,27 @@ public final class MergeEqualNodes implements BodyPass {
     return true;
   }
 
-  /** What makes a node the node it is. Attributes are only read once the edges agree. */
+  private static Set<Object> meaningOf(Body body, int node) {
+    return body.attrs(node)
+        .remember(
+            MEANING,
+            stored -> {
+              Tensor small =
+                  body.is(node, Ops.CONST) && !stored.hasAnnotations()
+                      ? stored.tensor("value", SMALL_CONSTANT_BYTES)
+                      : null;
+              return small != null
+                  ? Set.<Object>of(small)
+                  : Set.<Object>copyOf(stored.meaningfulEntries());
+            });
+  }
+
+  /** A node's op, device and edges. One without data inputs also has the hash of its attributes. */
   private static final class Key {
-    private final Body body;
-    private final int node;
     private final int[] edges;
     private final int hash;
 
     Key(Body body, int node) {
-      this.body = body;
-      this.node = node;
       int data = body.dataInputCount(node);
       edges = new int[3 + data + body.inputCount(node)];
       int at = 0;
@@ -84,30 +104,14 @@ public final class MergeEqualNodes implements BodyPass {
       hash =
           Arrays.hashCode(edges)
               + (data == 0
-                  ? body.attrs(node).remember(MEANING_HASH, same -> attrs().hashCode())
+                  ? body.attrs(node)
+                      .remember(MEANING_HASH, same -> meaningOf(body, node).hashCode())
                   : 0);
-    }
-
-    private Set<Object> attrs() {
-      return body.attrs(node)
-          .remember(
-              MEANING,
-              stored -> {
-                Tensor small =
-                    body.is(node, Ops.CONST) && !stored.hasAnnotations()
-                        ? stored.tensor("value", SMALL_CONSTANT_BYTES)
-                        : null;
-                return small != null
-                    ? Set.<Object>of(small)
-                    : Set.<Object>copyOf(stored.meaningfulEntries());
-              });
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-      return other instanceof Key that
-          && Arrays.equals(edges, that.edges)
-          && (body.attrs(node) == body.attrs(that.node) || attrs().equals(that.attrs()));
+      return other instanceof Key that && hash == that.hash && Arrays.equals(edges, that.edges);
     }
 
     @Override

@@ -4,7 +4,6 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
-import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.Edit;
 import dev.graphmill.rewrite.PassInfo;
@@ -12,10 +11,9 @@ import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.tensor.Tensor;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 import org.tensorflow.proto.DataType;
 
 /**
@@ -28,7 +26,6 @@ public final class FoldSwitches implements BodyPass {
       new PassInfo(
           "fold-switches", "Cuts off the dead branch of a Switch with a constant predicate.");
 
-  private static final int MOST_PIVOTS = 4;
   private static final OpSet SWITCH = OpSet.of("Switch");
 
   @Override
@@ -39,10 +36,19 @@ public final class FoldSwitches implements BodyPass {
   @Override
   public void run(Body body, Rewriter rewriter) {
     List<Output> deadPorts = new ArrayList<>();
-    // Nested conditionals hand a predicate down, further than the rewriter looks for a constant.
-    Map<Output, Tensor> handedDown = new HashMap<>();
-    for (int node : body.nodesWithOp(SWITCH)) {
-      Tensor predicate = valueOf(rewriter, body.input(node, 1), handedDown);
+    int[] switches = body.nodesWithOp(SWITCH);
+    if (Arrays.stream(switches).allMatch(node -> rewriter.constantInput(node, 1) == null)) {
+      return;
+    }
+    BranchValues values = new BranchValues(rewriter);
+    // Read before the first edit, which moves the readers of a Switch.
+    List<Optional<Tensor>> predicates =
+        Arrays.stream(switches)
+            .mapToObj(node -> Optional.ofNullable(values.of(body.input(node, 1))))
+            .toList();
+    for (int index = 0; index < switches.length; index++) {
+      int node = switches[index];
+      Tensor predicate = predicates.get(index).orElse(null);
       if (predicate == null) {
         continue;
       }
@@ -53,7 +59,7 @@ public final class FoldSwitches implements BodyPass {
       } else {
         int livePort = (int) predicate.getLong(0);
         deadPorts.add(new Output(node, 1 - livePort));
-        forward(body, rewriter, new Output(node, livePort), handedDown);
+        forward(body, rewriter, new Output(node, livePort));
       }
     }
     if (!deadPorts.isEmpty()) {
@@ -61,36 +67,13 @@ public final class FoldSwitches implements BodyPass {
     }
   }
 
-  private static @Nullable Tensor valueOf(
-      Rewriter rewriter, Output tensor, Map<Output, Tensor> handedDown) {
-    Body body = rewriter.body();
-    Output at = tensor;
-    for (int step = 0;
-        step < MOST_PIVOTS
-            && !handedDown.containsKey(at)
-            && body.is(at.node(), Ops.IDENTITY)
-            && !rewriter.isFed(at.node());
-        step++) {
-      at = body.input(at.node(), 0);
-    }
-    return handedDown.containsKey(at) ? handedDown.get(at) : rewriter.constantValue(tensor);
-  }
-
-  private static void forward(
-      Body body, Rewriter rewriter, Output live, Map<Output, Tensor> handedDown) {
+  private static void forward(Body body, Rewriter rewriter, Output live) {
     int node = live.node();
     if (body.isUsed(node, live.port())) {
-      Tensor flag =
-          body.outputType(live) == DataType.DT_BOOL
-              ? valueOf(rewriter, body.input(node, 0), handedDown)
-              : null;
       Edit edit = rewriter.edit(node);
-      Output taken =
-          edit.replaceOutput(
-              live, "taken", NodeSpec.identity(body.input(node, 0), body.outputType(live)));
-      if (edit.commit() && flag != null) {
-        handedDown.put(taken, flag);
-      }
+      edit.replaceOutput(
+          live, "taken", NodeSpec.identity(body.input(node, 0), body.outputType(live)));
+      edit.commit();
     }
   }
 }

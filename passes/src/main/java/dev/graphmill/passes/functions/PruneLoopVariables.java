@@ -17,8 +17,10 @@ import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Deque;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.tensorflow.proto.DataType;
@@ -50,7 +52,7 @@ public final class PruneLoopVariables implements Pass {
     }
     CallGraph calls = rewriter.calls();
     for (Body body : graph.bodies()) {
-      for (int loop : body.isRewritable() ? body.nodesWithOp(Ops.WHILE) : new int[0]) {
+      for (int loop : lastLoopsFirst(body)) {
         GraphFunction condition = graph.function(body.attrs(loop).functionName("cond"));
         GraphFunction step = graph.function(body.attrs(loop).functionName("body"));
         int variables = body.dataInputCount(loop);
@@ -67,6 +69,36 @@ public final class PruneLoopVariables implements Pass {
         } else {
           prune(owner, loop, condition, step);
         }
+      }
+    }
+  }
+
+  /** A variable that a loop drops may have been all that read a variable of the loop before it. */
+  private static int[] lastLoopsFirst(Body body) {
+    int[] order =
+        body.isRewritable() && body.hasOp(Ops.WHILE) ? body.topologicalOrder() : new int[0];
+    return IntStream.range(0, order.length)
+        .map(index -> order[order.length - 1 - index])
+        .filter(node -> body.is(node, Ops.WHILE))
+        .toArray();
+  }
+
+  /**
+   * Removes what only computed the first values of dropped variables, so that earlier loops see it
+   * at once.
+   */
+  private static void removeUnread(Rewriter rewriter, List<Output> firstValues) {
+    Body body = rewriter.body();
+    Deque<Output> pending = new ArrayDeque<>(firstValues);
+    while (!pending.isEmpty()) {
+      int node = pending.pop().node();
+      if (body.is(node, Ops.PURE)
+          && body.useCount(node) == 0
+          && body.dataInputCount(node) > 0
+          && !body.hasControlInputs(node)
+          && rewriter.canRemove(node)) {
+        pending.addAll(body.dataInputs(node));
+        rewriter.remove(node);
       }
     }
   }
@@ -97,6 +129,7 @@ public final class PruneLoopVariables implements Pass {
     NodeSpec spec = NodeSpec.copyOf(body, loop).inputs(Slots.keep(inputs, kept));
     renumberAttrs(body.attrs(loop), kept, spec);
     rewriter.redefine(loop, spec);
+    removeUnread(rewriter, inputs);
     int[] slots = kept.stream().toArray();
     rewriter.renumberOutputs(loop, port -> Arrays.binarySearch(slots, port));
 

@@ -14,7 +14,15 @@ public record PassStatsRow(
     @Doc("How often the pass ran.") int runs,
     @Doc("Nodes before the pass minus nodes after it.") long nodesRemoved,
     @Doc("Nodes that had the pass's op but were left alone.") long declined,
-    @Doc("Why, as `reason=count`, joined by commas.") @Nullable String declinedReasons) {
+    @Doc("Why, as `reason=count`, joined by commas.") @Nullable String declinedReasons,
+    @Doc("Nodes and edges that the pass read or edited: its work, whatever the machine.")
+        long visits,
+    @Doc(
+            "How often it needed a fact that had to be worked out, such as a body's order or its shapes.")
+        long factsBuilt,
+    @Doc(
+            "1 if all passes had to run again, because TensorFlow might have refused the shapes of their first result.")
+        int replays) {
   public static final Table<PassStatsRow> PASS_STATS =
       new Table<>(
           "pass_stats", "One row per graph and pass, summed over the rounds.", PassStatsRow.class);

@@ -9,5 +9,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param samples the requests to verify it on, in place of its warm-up file
  */
-public record Usage(
+public record ModelUse(
     Endpoints endpoints, @Nullable Samples samples, @Nullable Double requestsPerSecond) {}

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param result the graph to write: the original, unless the status is {@code OPTIMIZED}
  */
-record Rewrite(
+record RewriteResult(
     ModelGraph result,
     Status status,
     Protection.Basis basis,
@@ -34,7 +34,7 @@ record Rewrite(
     @Nullable String verifyInputs) {
   private static final Verdict NOT_ASKED = new Verdict(Verdict.Outcome.NOT_RUN, null, null);
 
-  Rewrite(ModelGraph result, Status status, Protection.Basis basis, List<PassStats> stats) {
+  RewriteResult(ModelGraph result, Status status, Protection.Basis basis, List<PassStats> stats) {
     this(result, status, basis, stats, NOT_ASKED, null);
   }
 
@@ -42,8 +42,8 @@ record Rewrite(
    * Adds the verdict of {@code --verify}. If the answers differed, the original graph replaces the
    * result.
    */
-  Rewrite judged(Verdict found, @Nullable String inputs) {
-    Rewrite judged = new Rewrite(result, status, basis, stats, found, inputs);
+  RewriteResult judged(Verdict found, @Nullable String inputs) {
+    RewriteResult judged = new RewriteResult(result, status, basis, stats, found, inputs);
     return found.outcome() == Verdict.Outcome.DIFFERENT ? judged.givenUp(Status.MISMATCH) : judged;
   }
 
@@ -54,9 +54,9 @@ record Rewrite(
   }
 
   /** The original graph in place of the result. */
-  Rewrite givenUp(Status why) {
+  RewriteResult givenUp(Status why) {
     discard();
-    return new Rewrite(result.original(), why, basis, stats, verdict, verifyInputs);
+    return new RewriteResult(result.original(), why, basis, stats, verdict, verifyInputs);
   }
 
   /**
@@ -112,7 +112,10 @@ record Rewrite(
             pass.runs(),
             pass.nodesRemoved(),
             declined,
-            declined == 0 ? null : reasons.toString()));
+            declined == 0 ? null : reasons.toString(),
+            pass.visits(),
+            pass.factsBuilt(),
+            pass.replays()));
     if (rows.wants(DeclinedRow.DECLINED)) {
       for (PassStats.Declined one : pass.declinedNodes()) {
         rows.add(
