@@ -28,6 +28,7 @@ class DocsExamplesTest {
   void commandsWorkAsShown() throws Exception {
     Files.createSymbolicLink(scratch.resolve("graphmill"), Site.launcher());
     Files.createSymbolicLink(scratch.resolve("examples"), Site.EXAMPLES);
+    Files.createSymbolicLink(scratch.resolve("docs"), Site.ROOT.resolve("docs"));
     int replayed = 0;
     for (String page :
         Stream.concat(

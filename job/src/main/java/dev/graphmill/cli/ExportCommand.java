@@ -4,14 +4,19 @@ import dev.graphmill.export.Encoding;
 import dev.graphmill.export.ExportJob;
 import dev.graphmill.export.ExportRequest;
 import dev.graphmill.export.ExportResult;
+import dev.graphmill.io.mlir.Islands;
 import dev.graphmill.job.Cluster;
+import dev.graphmill.options.Options;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.storage.Secrets;
 import dev.graphmill.tables.rewrites.OptimizedRow;
 import dev.graphmill.warehouse.RunManifest;
 import dev.graphmill.warehouse.Warehouse;
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -61,6 +66,14 @@ final class ExportCommand extends Subcommand {
   @Nullable String signature;
 
   @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      order = 2,
+      description =
+          "`mlir.islands=merged` writes MLIR with few islands. Default: as the run was told.")
+  Map<String, String> options = new LinkedHashMap<>();
+
+  @Option(
       names = "--verified-only",
       order = 3,
       description = "Write the original of each changed model that --verify did not find equal.")
@@ -97,6 +110,7 @@ final class ExportCommand extends Subcommand {
     if (verifiedOnly && writing.allowUnverified) {
       throw new UsageException("Give either --verified-only or --allow-unverified.");
     }
+    new Options(options).check(List.of(Islands.OPTION));
     all |= newVersions;
     if (all && (encoding == Encoding.MLIR || encoding == Encoding.GRAPHDEF)) {
       throw new UsageException(
@@ -118,6 +132,7 @@ final class ExportCommand extends Subcommand {
               cluster.storage().locate(folder),
               where,
               encoding,
+              islands(chosen),
               signature,
               unverified(),
               all,
@@ -129,6 +144,15 @@ final class ExportCommand extends Subcommand {
       print(result, chosen);
       return result.refusals().isEmpty() ? 0 : Main.FAILED;
     }
+  }
+
+  private Islands islands(RunManifest chosen) {
+    String merged = Islands.OPTION.key() + "=" + Islands.MERGED.label();
+    boolean runWasTold =
+        chosen.arguments().contains(merged) || chosen.arguments().contains("--set=" + merged);
+    return options.isEmpty() && runWasTold
+        ? Islands.MERGED
+        : new Options(options).get(Islands.OPTION);
   }
 
   private ExportRequest.Unverified unverified() {

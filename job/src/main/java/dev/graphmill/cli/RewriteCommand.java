@@ -18,6 +18,7 @@ import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.OutputForm;
 import dev.graphmill.io.formats.Formats;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.mlir.Islands;
 import dev.graphmill.job.SampleFiles;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
@@ -116,7 +117,7 @@ final class RewriteCommand extends Subcommand {
     SingleFile model = new SingleFile(source, plan, graph.endpoints(), samples);
     ModelFile result = model.outcome().rewritten();
     if (result == null) {
-      throw new IOException(source + " is an event file or a TF.js model, which are only scanned.");
+      throw new IOException(source + whyOnlyScanned(model));
     }
     if (model.outcome().hasFault(ErrorCode.UNKNOWN_ENDPOINT)) {
       throw new UsageException(Text.printable(String.join(" ", model.errors())));
@@ -127,7 +128,7 @@ final class RewriteCommand extends Subcommand {
     ModelFile written = heldBack ? result.withGraphs(result.originalGraphs()) : result;
     FrozenGraph frozen = format == null ? null : writeFrozen(source, written);
     if (frozen == null) {
-      write(source, written);
+      write(source, written, plan.options().get(Islands.OPTION));
     }
     new RewriteReport(model, out()).print();
     if (frozen != null) {
@@ -164,6 +165,13 @@ final class RewriteCommand extends Subcommand {
       return Main.FAILED;
     }
     return 0;
+  }
+
+  private static String whyOnlyScanned(SingleFile model) {
+    return model.rows(PassNoteRow.PASS_NOTES).stream()
+        .findFirst()
+        .map(note -> " is MLIR text that is only scanned. " + Text.printable(note.value()) + ".")
+        .orElse(" is an event file or a TF.js model, which are only scanned.");
   }
 
   /** Whether no checkpoint is written beside the result. */
@@ -211,7 +219,7 @@ final class RewriteCommand extends Subcommand {
     return frozen;
   }
 
-  private void write(Path source, ModelFile result) throws IOException {
+  private void write(Path source, ModelFile result, Islands islands) throws IOException {
     String from = source.toAbsolutePath().normalize().toString();
     String to = target.toAbsolutePath().normalize().toString();
     Encoding encoding = Encoding.ofName(to);
@@ -227,7 +235,7 @@ final class RewriteCommand extends Subcommand {
     ByteBuffer bytes =
         encoding == null
             ? result.encode(OutputForm.OWN).buffer()
-            : encoding.encode(result, graph.endpoints());
+            : encoding.encode(result, graph.endpoints(), islands);
 
     // A SavedModel under another name still has its variables beside it.
     Companions own = Formats.companionsOf(savedModel ? "saved_model.pb" : from);

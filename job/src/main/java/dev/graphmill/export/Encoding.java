@@ -4,6 +4,7 @@ import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.OutputForm;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.mlir.Islands;
 import dev.graphmill.io.mlir.MlirFile;
 import java.nio.ByteBuffer;
 import java.util.Locale;
@@ -19,7 +20,7 @@ public enum Encoding {
   GRAPHDEF;
 
   private static final Pattern OWN_EXTENSION =
-      Pattern.compile("(?i)(\\.(pb|pbtxt|txt|graphdef))?(\\.gz)?$");
+      Pattern.compile("(?i)(\\.(pb|pbtxt|txt|graphdef|mlir))?(\\.gz)?$");
 
   public String extension() {
     return this == GRAPHDEF ? ".pb" : "." + name().toLowerCase(Locale.ROOT);
@@ -44,7 +45,7 @@ public enum Encoding {
     return OWN_EXTENSION.matcher(path).replaceFirst(extension());
   }
 
-  public ByteBuffer encode(ModelFile file, Endpoints endpoints) {
+  public ByteBuffer encode(ModelFile file, Endpoints endpoints, Islands islands) {
     // In its own form, a file that no pass has changed keeps its very bytes.
     return switch (this) {
       case GRAPHDEF ->
@@ -52,8 +53,12 @@ public enum Encoding {
       case PB ->
           file.encode(file.isText() || file.isGzip() ? OutputForm.BINARY : OutputForm.OWN).buffer();
       case PBTXT ->
-          file.encode(!file.isText() || file.isGzip() ? OutputForm.TEXT : OutputForm.OWN).buffer();
-      case MLIR -> MlirFile.write(file, endpoints.inputs(), endpoints.outputs()).buffer();
+          file.encode(
+                  !file.isText() || file.isGzip() || file.isMlir()
+                      ? OutputForm.TEXT
+                      : OutputForm.OWN)
+              .buffer();
+      case MLIR -> MlirFile.write(file, endpoints.inputs(), endpoints.outputs(), islands).buffer();
     };
   }
 }

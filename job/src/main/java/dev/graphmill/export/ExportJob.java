@@ -43,7 +43,7 @@ public final class ExportJob {
     this.warehouse = warehouse;
     this.run = run;
     this.request = request;
-    this.labeller = Labeller.of(warehouse, run, request.encoding());
+    this.labeller = Labeller.of(warehouse, run, request);
   }
 
   public ExportResult run() throws IOException {

@@ -1,5 +1,6 @@
 package dev.graphmill.export;
 
+import dev.graphmill.io.mlir.Islands;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param where a SQL condition that chooses the rewrites; null for all of them
  * @param encoding null for each model's own
+ * @param islands how MLIR text is written
  * @param signature the one to make a frozen graph of; null for the default
  * @param unverified which rewrites give way to their originals
  * @param all whether to write the models that were not chosen, and every other file, too
@@ -20,6 +22,7 @@ public record ExportRequest(
     String folder,
     @Nullable String where,
     @Nullable Encoding encoding,
+    Islands islands,
     @Nullable String signature,
     Unverified unverified,
     boolean all,

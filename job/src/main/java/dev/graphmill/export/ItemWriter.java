@@ -10,6 +10,7 @@ import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.NewCheckpoint;
+import dev.graphmill.io.mlir.Islands;
 import dev.graphmill.io.reader.ModelReader;
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.GraphException;
@@ -99,11 +100,18 @@ final class ItemWriter implements Closeable {
       result.noteTensors(item.place().relative(), frozen.describe());
       return;
     }
+    Islands islands = setting.request().islands();
+    // The run stores MLIR with one op to an island.
+    boolean merges =
+        islands == Islands.MERGED
+            && item.version() == ExportItem.Version.REWRITTEN
+            && Encoding.ofName(file.path()) == Encoding.MLIR;
+    Encoding form = encoding == null && merges ? Encoding.MLIR : encoding;
     FileContent content =
-        encoding == null
+        form == null
             ? FileContent.of(bytes)
-            : FileContent.of(encoding.encode(parse(file, bytes), Endpoints.NONE));
-    if (encoding == Encoding.MLIR) {
+            : FileContent.of(form.encode(parse(file, bytes), Endpoints.NONE, islands));
+    if (form == Encoding.MLIR) {
       place(item, content, null);
       return;
     }

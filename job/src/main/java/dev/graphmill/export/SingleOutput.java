@@ -36,8 +36,6 @@ public final class SingleOutput {
 
     private static final Pattern SARIF_START =
         Pattern.compile("(?s)\\{\\s*\"\\$schema\":[^,]*sarif.*\"name\": \"Graphmill\"");
-    private static final Pattern MLIR_START =
-        Pattern.compile("(?m)^(module\\b|\"builtin\\.module\")");
 
     private final String noun;
 
@@ -49,7 +47,7 @@ public final class SingleOutput {
       return switch (this) {
         case PAGE -> start.text().contains("<title>Graphmill ");
         case SARIF -> SARIF_START.matcher(start.text()).lookingAt();
-        case GRAPH -> MLIR_START.matcher(start.text()).find() || isGraph(start);
+        case GRAPH -> isGraph(start);
       };
     }
 

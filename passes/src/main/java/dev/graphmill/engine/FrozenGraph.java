@@ -70,12 +70,18 @@ public record FrozenGraph(
       ModelFolder folder,
       String path,
       @Nullable String signature,
-      Endpoints given) {
+      Endpoints asked) {
     ModelGraph chosen =
         file.graphs().stream()
             .filter(Optimizer::isTaggedForServing)
             .findFirst()
             .orElse(file.graphs().get(0));
+    chosen.requireWhole();
+    if (file.isMlir() && file.graphs().size() > 1) {
+      throw new GraphException(
+          ErrorCode.NOT_REWRITABLE, "A GraphDef holds one module, and this MLIR file has several");
+    }
+    Endpoints given = asked.orDeclaredBy(chosen);
     MetaGraph meta = chosen.meta();
     SignatureDef wanted =
         meta == null

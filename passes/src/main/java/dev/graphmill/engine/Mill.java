@@ -11,6 +11,7 @@ import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.formats.Formats;
 import dev.graphmill.io.layered.UnreadFormats;
+import dev.graphmill.io.mlir.Islands;
 import dev.graphmill.io.reader.ModelReader;
 import dev.graphmill.io.reader.Reading;
 import dev.graphmill.io.reader.Skips;
@@ -109,13 +110,16 @@ public final class Mill {
     return this;
   }
 
-  /** Every option that a pass, an analysis, an audit rule or {@code --verify} declares. */
+  /**
+   * Every option that a pass, an analysis, an audit rule, {@code --verify} or a writer declares.
+   */
   public static List<Option<?>> declaredOptions() {
     return Stream.of(
             Passes.all().stream().flatMap(pass -> pass.info().options().stream()),
             Analyses.all().stream().flatMap(analysis -> analysis.options().stream()),
             Verification.OPTIONS.stream(),
-            FormContest.OPTIONS.stream())
+            FormContest.OPTIONS.stream(),
+            Stream.<Option<?>>of(Islands.OPTION))
         .flatMap(options -> options)
         .distinct()
         .toList();
@@ -245,6 +249,14 @@ public final class Mill {
         Subject subject =
             new Subject(source, file, file.graphs().get(index), usage.endpoints(), options);
         analyse((analysis, rows) -> analysis.run(subject, rows), rowsOfGraph.apply(index));
+        String gap = subject.model().gap();
+        if (gap != null && filled.contains(FindingRow.FINDINGS)) {
+          Findings.notAudited(
+              Severity.WARNING,
+              "The MLIR module was not read in full. " + gap,
+              options,
+              rowsOfGraph.apply(index));
+        }
       }
       Optimizer.Result result = Optimizer.Result.NONE;
       if (keeper != null && unmatched != null && unmatched.mayBeFor(file) && !source.isAsset()) {

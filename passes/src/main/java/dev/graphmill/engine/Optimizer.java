@@ -12,6 +12,7 @@ import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.io.mlir.MlirModule;
 import dev.graphmill.options.Options;
 import dev.graphmill.passes.freeze.FreezeVariables;
 import dev.graphmill.passes.mend.Mend;
@@ -23,6 +24,7 @@ import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.OptimizedRow;
+import dev.graphmill.tables.rewrites.PassNoteRow;
 import dev.graphmill.tables.rewrites.RewriteRow;
 import dev.graphmill.tables.rewrites.RewriteRow.Status;
 import dev.graphmill.wire.Span;
@@ -79,14 +81,15 @@ final class Optimizer {
   /** Rewrites each graph of the file, and fills the tables about rewriting. */
   Result rewrite(ModelSource source, ModelFile file, ModelUse usage, IntFunction<Rows> rowsOfGraph)
       throws IOException {
-    boolean rewritable = file.format().isRewritable() && !source.isAsset();
+    boolean rewritable = file.isRewritable() && !source.isAsset();
     List<RewriteResult> rewrites = new ArrayList<>();
     boolean sharesCheckpoint = rewritable && sharesCheckpoint(source, file);
     boolean anyServed = file.graphs().stream().anyMatch(Optimizer::isTaggedForServing);
     for (ModelGraph model : file.graphs()) {
       boolean served = !anyServed || isTaggedForServing(model);
+      noteGap(model, rowsOfGraph.apply(rewrites.size()));
       rewrites.add(
-          rewritable
+          rewritable && model.gap() == null
               ? rewrite(
                   model,
                   new Verification.Case(source, usage, served, rowsOfGraph.apply(rewrites.size())),
@@ -124,6 +127,15 @@ final class Optimizer {
     return new Result(rewritable ? result : null, summaries, storedSha256);
   }
 
+  private static void noteGap(ModelGraph model, Rows rows) {
+    String gap = model.gap();
+    if (gap != null) {
+      rows.add(
+          PassNoteRow.PASS_NOTES,
+          new PassNoteRow(rows.graph(), "", "", "", Status.NOT_REWRITABLE.label(), gap));
+    }
+  }
+
   /**
    * Whether another graph, in the file or beside it, loads from the checkpoint that freezing would
    * replace.
@@ -145,13 +157,16 @@ final class Optimizer {
     Protection.Basis basis = Protection.Basis.GUESSED;
     Status onFault = Status.INVALID;
     try {
-      basis = Protection.basisOf(model.meta(), around.usage().endpoints());
+      basis = Protection.basisOf(model, around.usage().endpoints());
       if (manager.passes().isEmpty()) {
         return new RewriteResult(model, Status.UNCHANGED, basis, List.of());
       }
       Verifier.verify(model.graph());
       onFault = Status.REFUSED;
       refuseRecursion(model.graph());
+      if (model.mlir() != null) {
+        MlirModule.requireWritable(model.graph());
+      }
       onFault = Status.FAILED;
       UnaryOperator<RewriteResult> check =
           rewrite -> verification == null ? rewrite : verification.check(rewrite, around);
@@ -194,14 +209,14 @@ final class Optimizer {
       return new RewriteResult(
           model.original(),
           Status.UNCHANGED,
-          Protection.basisOf(null, around.usage().endpoints()),
+          Protection.basisOf(model, around.usage().endpoints()),
           List.of());
     }
     Status status = report.result().isEdited() ? Status.OPTIMIZED : Status.UNCHANGED;
     return new RewriteResult(
         report.result(),
         status,
-        Protection.basisOf(model.meta(), around.usage().endpoints()),
+        Protection.basisOf(model, around.usage().endpoints()),
         report.stats());
   }
 

@@ -14,11 +14,10 @@ import java.io.Serializable;
 public record UnmatchedRow(String path, Endpoints endpoints) implements Serializable {
   /** Whether the row may be all that says which tensors the file's callers fetch. */
   boolean mayBeFor(ModelFile file) {
-    return file.format().isRewritable()
+    return file.isRewritable()
         && file.graphs().stream()
             .anyMatch(
-                graph ->
-                    Protection.basisOf(graph.meta(), Endpoints.NONE) == Protection.Basis.GUESSED);
+                graph -> Protection.basisOf(graph, Endpoints.NONE) == Protection.Basis.GUESSED);
   }
 
   GraphException fault() {

@@ -241,7 +241,8 @@ final class Verification {
               new VerifyRequest(
                   local.versionOf(question.before()),
                   local.versionOf(question.after()),
-                  callsOf(rewrite, model.usage().endpoints(), local),
+                  callsOf(
+                      rewrite, model.usage().endpoints().orDeclaredBy(question.before()), local),
                   question.tolerance(),
                   requests,
                   question.purpose(),

@@ -102,6 +102,11 @@ public interface FileFormat {
     throw new UnsupportedOperationException(name(text) + " files are never written");
   }
 
+  /** The same in the encoding that it was read from, which need not be either of those. */
+  default Span writeAsRead(Content content, boolean text) {
+    return write(content, text);
+  }
+
   /** The binary encoding of a file that was edited, for a format that can save copying it. */
   default FileBytes writeInPieces(Content content) {
     return FileBytes.of(write(content, false));

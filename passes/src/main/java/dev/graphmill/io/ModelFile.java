@@ -46,6 +46,15 @@ public final class ModelFile {
     return text;
   }
 
+  public boolean isMlir() {
+    return graphs().stream().anyMatch(graph -> graph.mlir() != null);
+  }
+
+  /** Whether a pass may change some graph of it. */
+  public boolean isRewritable() {
+    return format.isRewritable() && graphs().stream().anyMatch(graph -> graph.gap() == null);
+  }
+
   public boolean isGzip() {
     return gzip;
   }
@@ -129,7 +138,10 @@ public final class ModelFile {
     if (form == OutputForm.OWN && !isEdited()) {
       return stored;
     }
-    Span bytes = format.write(content, form == OutputForm.TEXT || (form == OutputForm.OWN && text));
+    Span bytes =
+        form == OutputForm.OWN
+            ? format.writeAsRead(content, text)
+            : format.write(content, form == OutputForm.TEXT);
     return form == OutputForm.OWN && gzip ? Gzip.compress(bytes) : bytes;
   }
 }

@@ -1,12 +1,18 @@
 package dev.graphmill.io;
 
 import dev.graphmill.graph.Graph;
+import dev.graphmill.schemas.ErrorCode;
+import dev.graphmill.schemas.GraphException;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireWriter;
 import org.jspecify.annotations.Nullable;
 
-/** One graph of a file, with the meta graph around it if it has one. */
-public record ModelGraph(Graph graph, @Nullable MetaGraph meta) {
+/** One graph of a file, with the meta graph around it or the MLIR module behind it, if any. */
+public record ModelGraph(Graph graph, @Nullable MetaGraph meta, @Nullable MlirSource mlir) {
+  public ModelGraph(Graph graph, @Nullable MetaGraph meta) {
+    this(graph, meta, null);
+  }
+
   public static ModelGraph ofGraphDef(Span graphDef) {
     return new ModelGraph(Graph.parse(graphDef), null);
   }
@@ -18,7 +24,22 @@ public record ModelGraph(Graph graph, @Nullable MetaGraph meta) {
 
   /** A second, unedited reading of the stored bytes. */
   public ModelGraph original() {
-    return meta == null ? ofGraphDef(graph.stored()) : ofMetaGraph(meta.stored());
+    return meta == null
+        ? new ModelGraph(Graph.parse(graph.stored()), null, mlir)
+        : ofMetaGraph(meta.stored());
+  }
+
+  /** Why the graph is only an outline of its file; null if it is whole. See {@link MlirSource}. */
+  public @Nullable String gap() {
+    return mlir == null ? null : mlir.gap();
+  }
+
+  /** Throws a {@link GraphException} if the graph has a {@link #gap}. */
+  public void requireWhole() {
+    if (gap() != null) {
+      throw new GraphException(
+          ErrorCode.NOT_REWRITABLE, "This MLIR module is only scanned. " + gap());
+    }
   }
 
   public boolean isEdited() {

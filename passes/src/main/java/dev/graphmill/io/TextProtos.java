@@ -41,8 +41,12 @@ public final class TextProtos {
     return marked ? BYTE_ORDER_MARK.length : 0;
   }
 
+  public static Span withoutByteOrderMark(Span text) {
+    return new Span(text.data(), text.start() + byteOrderMark(text), text.end());
+  }
+
   public static String decode(Span bytes) {
-    Span text = new Span(bytes.data(), bytes.start() + byteOrderMark(bytes), bytes.end());
+    Span text = withoutByteOrderMark(bytes);
     if (!Bytes.isUtf8(text.data(), text.start(), text.end())) {
       String lossy = text.text();
       long line = lossy.substring(0, lossy.indexOf('\ufffd') + 1).lines().count();

@@ -14,11 +14,11 @@ public enum ErrorCode implements Labelled {
   NOT_A_GRAPH(
       "Named like a graph, but another message or other data.",
       "Leave it out with --exclude if that is expected."),
-  TEXT_SYNTAX("A text or JSON graph with a syntax error.", "Mend the text at that place."),
+  TEXT_SYNTAX("A text, JSON or MLIR graph with a syntax error.", "Mend the text at that place."),
   CHUNKED_SAVED_MODEL(
       "A chunked SavedModel (`saved_model.cpb`), which is not read.",
       "Save it again without experimental_image_format."),
-  MLIR_TEXT("MLIR text, which is not read.", "Scan the GraphDef or SavedModel it came from."),
+  MLIR_TEXT("An earlier release did not read MLIR text.", "Scan it again."),
   UNREADABLE("The file could not be opened or read.", "Check that it exists and may be read."),
   LINK_LOOP("A link that leads back to a folder above it.", "Remove the link, or use --exclude."),
   BAD_CONTAINER(
@@ -34,7 +34,7 @@ public enum ErrorCode implements Labelled {
       "`--format graphdef` cannot make one self-contained graph of the model.",
       "Export it as a SavedModel instead."),
   NOT_REWRITABLE(
-      "A SQL function was asked to write a format that is only scanned.",
+      "A model that is only scanned was to be rewritten or converted.",
       "Use the GraphDef or SavedModel it came from."),
   MEMORY_LIMIT(
       "The graph needs more memory than one process may use.",

@@ -195,7 +195,9 @@ enum ModelFunction {
       }
     }
     if (file == null) {
-      throw new GraphException(ErrorCode.NOT_REWRITABLE, "This is an event file or a TF.js model");
+      throw new GraphException(
+          ErrorCode.NOT_REWRITABLE,
+          "This is an event file, a TF.js model or MLIR text that is only scanned");
     }
     return file;
   }

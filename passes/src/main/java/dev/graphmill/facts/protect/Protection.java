@@ -5,6 +5,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.io.MetaGraph;
+import dev.graphmill.io.MlirSource;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.limits.Limits;
 import dev.graphmill.ops.OpSet;
@@ -25,7 +26,6 @@ import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
 import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObjectGraph;
@@ -71,11 +71,17 @@ public final class Protection {
     MetaGraph meta = model.meta();
     if (meta != null) {
       protectContainer(meta);
-      containerNodes.or(protectedNodes);
     }
+    MlirSource mlir = model.mlir();
+    if (mlir != null) {
+      mlir.inputs().forEach(name -> declareInput(resolve(name)));
+      mlir.outputs().forEach(name -> fetch(resolve(name)));
+      functions.addAll(mlir.exported());
+    }
+    containerNodes.or(protectedNodes);
     endpoints.inputs().forEach(name -> declareInput(require(name)));
     endpoints.outputs().forEach(name -> fetch(require(name)));
-    basis = basisOf(meta, endpoints);
+    basis = basisOf(model, endpoints);
     if (basis == Basis.GUESSED) {
       guess();
     }
@@ -85,13 +91,15 @@ public final class Protection {
     }
   }
 
-  public static Basis basisOf(@Nullable MetaGraph meta, Endpoints endpoints) {
+  public static Basis basisOf(ModelGraph model, Endpoints endpoints) {
     if (!endpoints.outputs().isEmpty()) {
       return Basis.MANIFEST;
     }
+    MetaGraph meta = model.meta();
     boolean declared =
-        meta != null
-            && (meta.signatures().keySet().stream().anyMatch(name -> !name.startsWith("__"))
+        meta == null
+            ? !Endpoints.NONE.orDeclaredBy(model).outputs().isEmpty()
+            : (meta.signatures().keySet().stream().anyMatch(name -> !name.startsWith("__"))
                 || meta.withoutGraph().hasObjectGraphDef());
     return declared ? Basis.SIGNATURE : Basis.GUESSED;
   }

@@ -22,7 +22,8 @@ public final class Formats {
           new GraphDefFormat(),
           new MetaGraphFormat(),
           new SavedModelFormat(),
-          new TfjsFormat());
+          new TfjsFormat(),
+          new MlirFormat());
 
   private static final List<LayeredFormat> LAYERED =
       List.of(

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
  */
 abstract class ProtobufFormat implements FileFormat {
   private static final Pattern PROMISING_NAME =
-      Pattern.compile("(?s).*\\.(c?pb|pbtxt|meta|graphdef|mlir)(\\.gz)?");
+      Pattern.compile("(?s).*\\.(c?pb|pbtxt|meta|graphdef)(\\.gz)?");
   private static final Pattern COMMENT_LINE = Pattern.compile("(?m)^[ \\t]*+#.*+");
 
   private final Set<String> firstFields;

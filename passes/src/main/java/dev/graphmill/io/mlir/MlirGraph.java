@@ -16,12 +16,15 @@ import dev.graphmill.ops.Types;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,6 +36,8 @@ import org.tensorflow.proto.TensorShapeProto;
 
 /**
  * Writes one body as a {@code tf_executor.graph}. The results of node n are {@code %n#0} and on.
+ * Outside an island of several ops they are results of {@code %islandN}, named after its first
+ * node.
  */
 final class MlirGraph {
   static final String CONTROL = "!tf_executor.control";
@@ -51,11 +56,27 @@ final class MlirGraph {
   private final Map<Output, Value> arguments = new LinkedHashMap<>();
 
   private final Map<Output, String> types = new HashMap<>();
+  private final Map<Integer, Boolean> gathering = new HashMap<>();
 
-  MlirGraph(Body body, StringBuilder out, MlirAttributes attributes) {
+  /** The nodes that arguments stand for. */
+  private final BitSet leftOut = new BitSet();
+
+  /**
+   * What leaves the islands of several ops that have been written. Each node's token is there too.
+   */
+  private final Map<Output, Value> exported = new HashMap<>();
+
+  private final boolean fromMlir;
+
+  MlirGraph(Body body, StringBuilder out, MlirAttributes attributes, boolean fromMlir) {
     this.body = body;
     this.out = out;
     this.attributes = attributes;
+    this.fromMlir = fromMlir;
+    requireWritable(body);
+  }
+
+  static void requireWritable(Body body) {
     Verifier.verify(body);
     for (int node : body.nodes()) {
       if (body.op(node).signature() == null) {
@@ -80,32 +101,84 @@ final class MlirGraph {
 
   /** Makes a tensor the next argument. A placeholder's node is then left out. */
   Value bind(Output tensor) {
-    Attrs attrs = body.attrs(tensor.node());
-    // Old graphs write an empty shape where they know none.
+    int node = placeholderOf(tensor);
+    Attrs attrs = body.attrs(node);
     TensorShapeProto shape = attrs.value("shape").getShape();
-    boolean ranked = body.is(tensor.node(), Ops.PLACEHOLDER) && shape.getDimCount() > 0;
+    // Old graphs write an empty shape where they know none.
+    boolean ranked =
+        body.is(node, Ops.PLACEHOLDER)
+            && (shape.getDimCount() > 0 || (fromMlir && attrs.has("shape")));
     String type =
         ranked ? MlirTypes.tensor(shape, element(tensor)) : MlirTypes.unranked(element(tensor));
     return arguments.computeIfAbsent(tensor, unused -> new Value("%arg" + arguments.size(), type));
   }
 
+  /** Inputs that are ports of one name were read as an IdentityN of placeholders. */
+  private int placeholderOf(Output tensor) {
+    return gathersInputs(tensor.node())
+        ? body.inputNode(tensor.node(), tensor.port())
+        : tensor.node();
+  }
+
+  private boolean gathersInputs(int node) {
+    return fromMlir
+        && body.opName(node).equals("IdentityN")
+        && body.function() == null
+        && gathering.computeIfAbsent(node, this::readsOnlyOwnPlaceholders);
+  }
+
+  private boolean readsOnlyOwnPlaceholders(int node) {
+    return !body.hasControlInputs(node)
+        && body.dataInputs(node).stream()
+            .distinct()
+            .allMatch(
+                input ->
+                    body.is(input.node(), Ops.PLACEHOLDER)
+                        && body.consumers(input.node()).length == 1
+                        && !arguments.containsKey(input));
+  }
+
+  /** What an argument keeps of the placeholder that it was read as. */
+  Map<String, AttrValue> attrsOfArgument(Output tensor) {
+    int node = placeholderOf(tensor);
+    Map<String, AttrValue> kept = new HashMap<>();
+    if (fromMlir && body.is(node, Ops.PLACEHOLDER)) {
+      Attrs attrs = body.attrs(node);
+      attrs.names().stream()
+          .filter(name -> name.startsWith("_"))
+          .forEach(name -> kept.put(name, attrs.value(name)));
+      if (!body.device(node).isEmpty()) {
+        kept.put("device", AttrValues.of(body.device(node)));
+      }
+    }
+    return kept;
+  }
+
   Value value(Output tensor) {
-    Value argument = arguments.get(tensor);
-    return argument != null
-        ? argument
+    Value known = arguments.getOrDefault(tensor, exported.get(tensor));
+    return known != null
+        ? known
         : new Value("%" + tensor.node() + "#" + tensor.port(), type(tensor));
   }
 
-  /** Empty for a node that became an argument, as there is nothing to wait for. */
-  List<Value> controls(int... nodes) {
-    return Arrays.stream(nodes)
+  /** A node that became an argument has no token, as there is nothing to wait for. */
+  private List<Value> controls(IntStream nodes) {
+    return nodes
         .distinct()
         .filter(this::isWritten)
-        .mapToObj(node -> new Value("%" + node + "#" + (resultCount(node) - 1), CONTROL))
+        .mapToObj(
+            node ->
+                exported.getOrDefault(
+                    new Output(node, Body.CONTROL),
+                    new Value("%" + node + "#" + (resultCount(node) - 1), CONTROL)))
         .toList();
   }
 
-  void write(List<Value> results, List<Value> controlResults) {
+  /**
+   * Writes the graph, which fetches these tensors and runs these nodes, and returns its results.
+   */
+  void write(List<Output> results, int[] targets, Islands islands) {
+    leaveOutArguments(results);
     out.append("    ").append(results.isEmpty() ? "" : "%graph:" + results.size() + " = ");
     out.append("tf_executor.graph {\n");
     // A value must be defined before its use, so each back edge is split into a source and a sink.
@@ -113,24 +186,115 @@ final class MlirGraph {
       out.append("      %" + node + ":3 = \"tf_executor.NextIteration.Source\"() ");
       finish(node, List.of(), List.of(type(Output.of(node)), TOKEN, CONTROL));
     }
-    for (int node : body.topologicalOrder()) {
-      if (isWritten(node)) {
-        writeNode(node);
+    Set<Output> returned = new HashSet<>(results);
+    for (List<Integer> group : groups(results, targets, islands)) {
+      if (group.size() == 1) {
+        writeNode(group.get(0));
+      } else {
+        writeIsland(group, returned);
       }
     }
-    List<Value> fetched = Stream.concat(results.stream(), controlResults.stream()).toList();
+    List<Value> tensors = results.stream().map(this::value).toList();
+    List<Value> fetched =
+        Stream.concat(tensors.stream(), controls(IntStream.of(targets)).stream()).toList();
     out.append("      tf_executor.fetch");
     out.append(fetched.isEmpty() ? "" : " " + names(fetched) + " : " + types(fetched))
         .append("\n    }\n    return");
     for (int index = 0; index < results.size(); index++) {
       out.append(index == 0 ? " " : ", ").append("%graph#" + index);
     }
-    out.append(results.isEmpty() ? "" : " : " + types(results)).append('\n');
+    out.append(results.isEmpty() ? "" : " : " + types(tensors)).append('\n');
+  }
+
+  private void leaveOutArguments(List<Output> results) {
+    Set<Output> returned = new HashSet<>(results);
+    for (int node : arguments.keySet().stream().mapToInt(Output::node).distinct().toArray()) {
+      if (body.is(node, Ops.PLACEHOLDER)) {
+        leftOut.set(node);
+      } else if (gathersInputs(node)
+          && usedOutside(List.of(node), returned).stream().allMatch(arguments::containsKey)) {
+        leftOut.set(node);
+        body.dataInputs(node).stream()
+            .filter(input -> !returned.contains(input))
+            .forEach(input -> leftOut.set(input.node()));
+      }
+    }
+  }
+
+  private List<List<Integer>> groups(List<Output> results, int[] targets, Islands islands) {
+    if (islands == Islands.SINGLE) {
+      return IntStream.of(body.topologicalOrder())
+          .filter(this::isWritten)
+          .mapToObj(List::of)
+          .toList();
+    }
+    IntStream computed =
+        results.stream().filter(result -> !arguments.containsKey(result)).mapToInt(Output::node);
+    return IslandPlan.of(
+        body,
+        this::isWritten,
+        arguments::containsKey,
+        IntStream.concat(computed, IntStream.of(targets)).toArray());
+  }
+
+  /** The tensors of these nodes that are returned, or read by another node. */
+  private SortedSet<Output> usedOutside(List<Integer> nodes, Set<Output> returned) {
+    Set<Integer> inside = new HashSet<>(nodes);
+    SortedSet<Output> used =
+        new TreeSet<>(Comparator.comparingInt(Output::node).thenComparingInt(Output::port));
+    for (int node : nodes) {
+      for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
+        if (body.usePort(use) != Body.CONTROL && !inside.contains(body.useConsumer(use))) {
+          used.add(new Output(node, body.usePort(use)));
+        }
+      }
+      IntStream.range(0, body.outputCount(node))
+          .mapToObj(port -> new Output(node, port))
+          .filter(returned::contains)
+          .forEach(used::add);
+    }
+    return used;
+  }
+
+  /** The control edges within the island are left to the order of its ops. */
+  private void writeIsland(List<Integer> nodes, Set<Output> returned) {
+    Set<Integer> inside = new HashSet<>(nodes);
+    List<Output> leaving =
+        usedOutside(nodes, returned).stream()
+            .filter(tensor -> !arguments.containsKey(tensor))
+            .toList();
+    IntStream awaited =
+        nodes.stream()
+            .flatMapToInt(node -> IntStream.of(body.controlInputs(node)))
+            .filter(node -> !inside.contains(node));
+    String name = "%island" + nodes.get(0);
+    out.append("      " + name + ":" + (leaving.size() + 1) + " = ");
+    startIsland(controls(awaited));
+    out.append(" {\n");
+    for (int node : nodes) {
+      out.append("        ")
+          .append(
+              body.outputCount(node) == 0 ? "" : "%" + node + ":" + body.outputCount(node) + " = ");
+      writeOp(node);
+    }
+    List<Value> yielded = leaving.stream().map(this::value).toList();
+    out.append("        tf_executor.yield")
+        .append(yielded.isEmpty() ? "" : " " + names(yielded) + " : " + types(yielded));
+    out.append("\n      }\n");
+    for (int index = 0; index < leaving.size(); index++) {
+      exported.put(leaving.get(index), new Value(name + "#" + index, yielded.get(index).type()));
+    }
+    Value token = new Value(name + "#" + leaving.size(), CONTROL);
+    nodes.forEach(node -> exported.put(new Output(node, Body.CONTROL), token));
+  }
+
+  private void startIsland(List<Value> controls) {
+    out.append("tf_executor.island")
+        .append(controls.isEmpty() ? "" : "(" + names(controls.stream().distinct().toList()) + ")");
   }
 
   private boolean isWritten(int node) {
-    return body.isNode(node)
-        && !(body.is(node, Ops.PLACEHOLDER) && arguments.containsKey(Output.of(node)));
+    return body.isNode(node) && !leftOut.get(node);
   }
 
   private int resultCount(int node) {
@@ -138,31 +302,49 @@ final class MlirGraph {
   }
 
   private void writeNode(int node) {
-    Deadline.check();
-    List<Value> operands =
-        new ArrayList<>(body.dataInputs(node).stream().map(this::value).toList());
-    List<Value> controls = controls(body.controlInputs(node));
-    List<String> results = new ArrayList<>();
+    List<Value> controls = controls(IntStream.of(body.controlInputs(node)));
     out.append("      ");
+    if (!body.is(node, Ops.NEXT_ITERATION)) {
+      out.append("%" + node + ":" + resultCount(node) + " = ");
+    }
+    if (!body.is(node, Ops.V1_CONTROL_FLOW)) {
+      startIsland(controls);
+      out.append(" wraps ");
+      writeOp(node);
+      return;
+    }
+    List<Value> operands = new ArrayList<>(operands(node));
+    operands.addAll(controls);
     if (body.is(node, Ops.NEXT_ITERATION)) {
       operands.add(0, new Value("%" + node + "#1", TOKEN));
-      operands.addAll(controls);
-      out.append("\"tf_executor.NextIteration.Sink\"");
+      writeOp("tf_executor.NextIteration.Sink", node, operands, List.of());
     } else {
-      IntStream.range(0, body.outputCount(node))
-          .forEach(port -> results.add(type(new Output(node, port))));
-      out.append("%" + node + ":" + resultCount(node) + " = ");
-      if (body.is(node, Ops.V1_CONTROL_FLOW)) {
-        operands.addAll(controls);
-        results.add(CONTROL);
-        out.append("\"tf_executor." + body.opName(node).replaceFirst("^(Ref|_Xla)", "") + "\"");
-      } else {
-        out.append("tf_executor.island")
-            .append(controls.isEmpty() ? "" : "(" + names(controls) + ")");
-        out.append(" wraps ").append(MlirAttributes.quote("tf." + opName(node)));
-      }
+      List<String> results = Stream.concat(resultTypes(node).stream(), Stream.of(CONTROL)).toList();
+      writeOp(
+          "tf_executor." + body.opName(node).replaceFirst("^(Ref|_Xla)", ""),
+          node,
+          operands,
+          results);
     }
-    out.append('(').append(names(operands)).append(") ");
+  }
+
+  private List<Value> operands(int node) {
+    return body.dataInputs(node).stream().map(this::value).toList();
+  }
+
+  private List<String> resultTypes(int node) {
+    return IntStream.range(0, body.outputCount(node))
+        .mapToObj(port -> type(new Output(node, port)))
+        .toList();
+  }
+
+  private void writeOp(int node) {
+    writeOp("tf." + opName(node), node, operands(node), resultTypes(node));
+  }
+
+  private void writeOp(String name, int node, List<Value> operands, List<String> results) {
+    Deadline.check();
+    out.append(MlirAttributes.quote(name)).append('(').append(names(operands)).append(") ");
     finish(node, operands, results);
   }
 

@@ -4,12 +4,16 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Output;
+import dev.graphmill.io.MlirSource;
+import dev.graphmill.io.ModelGraph;
 import dev.graphmill.io.mlir.MlirGraph.Value;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.VersionDef;
@@ -32,26 +37,42 @@ public final class MlirModule {
   private static final int MAX_GRAPH_BYTES = 900 << 20;
 
   private final Graph graph;
+  private final @Nullable MlirSource source;
+  private final Islands islands;
+  private final String entry;
+  private final Map<String, String> gradients = new HashMap<>();
   private final StringBuilder out = new StringBuilder();
   private final MlirAttributes attributes = new MlirAttributes(out, this::symbolOf);
 
-  private MlirModule(Graph graph) {
-    this.graph = graph;
+  private MlirModule(ModelGraph model, Islands islands) {
+    this.graph = model.graph();
+    this.source = model.mlir();
+    this.islands = islands;
+    this.entry = source == null || source.entry() == null ? MAIN : source.entry();
+    graph
+        .gradients()
+        .getGradientList()
+        .forEach(one -> gradients.put(one.getFunctionName(), one.getGradientFunc()));
+  }
+
+  /** Throws the {@link GraphException} that writing would for an op that the catalogue lacks. */
+  public static void requireWritable(Graph graph) {
+    graph.bodies().forEach(MlirGraph::requireWritable);
   }
 
   /**
-   * The text of one module. Given fetches, {@code main} takes the feeds and returns the fetches.
+   * The text of one module. Given fetches, the entry function takes the feeds and returns the
+   * fetches.
    *
-   * @param allFunctions whether to write functions that the top level does not lead to
    * @throws GraphException if the graph is invalid, or has an op that the catalogue lacks
    */
-  public static String write(
-      Graph graph, List<String> feeds, List<String> fetches, boolean allFunctions) {
+  static String write(ModelGraph model, List<String> feeds, List<String> fetches, Islands islands) {
+    Graph graph = model.graph();
     if (graph.serialize().size() > MAX_GRAPH_BYTES) {
       throw new GraphException(
           ErrorCode.LIMIT_EXCEEDED, "The graph is past the limit of 900 MiB for MLIR text");
     }
-    MlirModule module = new MlirModule(graph);
+    MlirModule module = new MlirModule(model, islands);
     VersionDef versions = graph.header().getVersions();
     module.out.append("module attributes {tf.versions = {bad_consumers = [");
     module.out.append(
@@ -60,7 +81,17 @@ public final class MlirModule {
             .collect(Collectors.joining(", ")));
     module.out.append("], min_consumer = " + versions.getMinConsumer() + " : i32");
     module.out.append(", producer = " + versions.getProducer() + " : i32}} {\n");
-    module.writeMain(feeds, fetches);
+    MlirSource source = model.mlir();
+    if (source == null) {
+      module.writeMain(feeds, fetches);
+    } else if (source.entry() != null || graph.top().nodeCount() > 0) {
+      module.writeMain(
+          feeds.isEmpty() ? source.inputs() : feeds,
+          fetches.isEmpty() ? source.outputs() : fetches);
+    }
+    // A container, or whoever loads a module or a bare library, may call what the top level does
+    // not.
+    boolean allFunctions = model.meta() != null || source != null || graph.top().nodeCount() == 0;
     CallGraph calls = CallGraph.of(graph);
     Set<GraphFunction> reached = calls.reachableFrom(calls.callees(graph.top()));
     for (GraphFunction function : graph.functions()) {
@@ -73,7 +104,7 @@ public final class MlirModule {
 
   private String symbolOf(String function) {
     String symbol = function;
-    while (function.equals(MAIN) && (symbol.equals(MAIN) || graph.function(symbol) != null)) {
+    while (function.equals(entry) && (symbol.equals(entry) || graph.function(symbol) != null)) {
       symbol += "_";
     }
     return symbol;
@@ -81,24 +112,34 @@ public final class MlirModule {
 
   private void writeMain(List<String> feeds, List<String> fetches) {
     Body top = graph.top();
-    MlirGraph writer = new MlirGraph(top, out, attributes);
+    MlirGraph writer = new MlirGraph(top, out, attributes, source != null);
     Map<Value, String> arguments = new LinkedHashMap<>();
-    feeds.forEach(feed -> arguments.putIfAbsent(writer.bind(tensor(feed, false)), feed));
-    List<Value> results = new ArrayList<>();
-    List<Value> controls = new ArrayList<>();
+    List<Map<String, AttrValue>> argumentAttrs = new ArrayList<>();
+    for (String feed : feeds) {
+      Output tensor = tensor(feed, false);
+      if (arguments.putIfAbsent(writer.bind(tensor), feed) == null) {
+        argumentAttrs.add(prefixed(writer.attrsOfArgument(tensor)));
+      }
+    }
+    List<Output> results = new ArrayList<>();
+    IntList controls = new IntList();
     StringJoiner outputs = new StringJoiner(",");
     StringJoiner targets = new StringJoiner(",");
     for (String fetch : fetches) {
       Output tensor = tensor(fetch, true);
       if (tensor.port() == Body.CONTROL) {
-        controls.addAll(writer.controls(tensor.node()));
+        controls.add(tensor.node());
         targets.add(top.name(tensor.node()));
       } else {
-        results.add(writer.value(tensor));
+        results.add(tensor);
         outputs.add(fetch);
       }
     }
-    writeSignature("@" + MAIN, List.copyOf(arguments.keySet()), List.of(), results);
+    writeSignature(
+        "@" + (entry.equals(MAIN) ? MAIN : MlirAttributes.quote(entry)),
+        List.copyOf(arguments.keySet()),
+        argumentAttrs,
+        results.stream().map(writer::value).toList());
     if (!feeds.isEmpty() || !fetches.isEmpty()) {
       out.append(
           " attributes {tf.entry_function = {control_outputs = "
@@ -107,7 +148,7 @@ public final class MlirModule {
       out.append(", outputs = " + MlirAttributes.quote(outputs.toString()) + "}}");
     }
     out.append(" {\n");
-    writer.write(results, controls);
+    writer.write(results, controls.toArray(), islands);
     out.append("  }\n");
   }
 
@@ -133,12 +174,12 @@ public final class MlirModule {
 
   private void writeFunction(GraphFunction function) {
     Body body = function.body();
-    MlirGraph writer = new MlirGraph(body, out, attributes);
+    MlirGraph writer = new MlirGraph(body, out, attributes, source != null);
 
     List<Value> arguments =
         Arrays.stream(body.arguments()).mapToObj(arg -> writer.bind(Output.of(arg))).toList();
-    List<Value> results =
-        Arrays.stream(body.results()).mapToObj(ret -> writer.value(body.input(ret, 0))).toList();
+    List<Output> results =
+        Arrays.stream(body.results()).mapToObj(ret -> body.input(ret, 0)).toList();
     int[] controlResults =
         Arrays.stream(body.controlResults()).map(ret -> body.inputNode(ret, 0)).toArray();
     FunctionDef header = function.header();
@@ -149,15 +190,24 @@ public final class MlirModule {
                     header.getArgAttrOrDefault(index, FunctionDef.ArgAttrs.getDefaultInstance()))
             .map(attrs -> prefixed(attrs.getAttrMap()))
             .toList();
+    boolean exported = source != null && source.exported().contains(function.name());
     writeSignature(
-        "private " + attributes.symbol(function.name()), arguments, argumentAttrs, results);
+        (exported ? "" : "private ") + attributes.symbol(function.name()),
+        arguments,
+        argumentAttrs,
+        results.stream().map(writer::value).toList());
     out.append(" attributes ");
-    boolean stateful = function.signature().getIsStateful();
-    attributes.dictionary(
-        prefixed(header.getAttrMap()),
-        stateful ? Map.of("tf.signature.is_stateful", "unit") : Map.of());
+    Map<String, String> texts = new HashMap<>();
+    if (function.signature().getIsStateful()) {
+      texts.put("tf.signature.is_stateful", "unit");
+    }
+    String gradient = gradients.get(function.name());
+    if (gradient != null) {
+      texts.put("tf.gradient", attributes.symbol(gradient));
+    }
+    attributes.dictionary(prefixed(header.getAttrMap()), texts);
     out.append(" {\n");
-    writer.write(results, writer.controls(controlResults));
+    writer.write(results, controlResults, islands);
     out.append("  }\n");
   }
 

@@ -7,10 +7,10 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.TensorShapeProto;
 
 /** TensorFlow's types and shapes, as MLIR spells them. */
-final class MlirTypes {
+public final class MlirTypes {
   private MlirTypes() {}
 
-  static String element(DataType type) {
+  public static String element(DataType type) {
     if (Types.isRef(type)) {
       String base =
           switch (Types.base(type)) {

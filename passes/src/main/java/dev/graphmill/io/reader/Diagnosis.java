@@ -17,8 +17,6 @@ final class Diagnosis {
   private static final String LFS_POINTER = "version https://git-lfs";
   private static final Pattern HTML =
       Pattern.compile("<(!doctype\\s+html|html|head|body|\\?xml|!--)", Pattern.CASE_INSENSITIVE);
-  private static final Pattern MLIR =
-      Pattern.compile("(?m)^\\s*+(module\\b[^\\n]*\\{|func\\.func |func @|\"builtin\\.module\")");
 
   /** A small IR version, then a producer's name or the graph. */
   private static final Pattern ONNX_MODEL = Pattern.compile("\\x08[\\x01-\\x20][\\x12\\x3a\\x28]");
@@ -69,9 +67,7 @@ final class Diagnosis {
     if (HTML.matcher(text).lookingAt()) {
       return new GraphException(ErrorCode.HTML_PAGE, "This is an HTML or XML page, not a model");
     }
-    if (MLIR.matcher(text).find()) {
-      return GraphException.foreign(ErrorCode.MLIR_TEXT, "This is MLIR text, which is not read");
-    }
+
     String before = start.substring(0, first);
     String place =
         "Line %d, column %d: "

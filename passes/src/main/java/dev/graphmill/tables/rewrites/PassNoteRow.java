@@ -8,7 +8,8 @@ import dev.graphmill.schemas.Table;
 /** A row of the {@code pass_notes} table. */
 public record PassNoteRow(
     GraphId graph,
-    @Doc("The pass's name.") String pass,
+    @Doc("The pass's name; empty in the row that says why an MLIR module is `not-rewritable`.")
+        String pass,
     @Doc(Doc.FUNCTION) String function,
     @Doc("The node's name before the pass.") String node,
     @Doc("What is reported.") String key,

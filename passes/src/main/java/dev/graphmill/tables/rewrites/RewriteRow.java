@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public record RewriteRow(
     GraphId graph,
     @Doc(
-            "`optimized`; `unchanged`; `not-rewritable` (event files, TF.js models and graphs among a"
+            "`optimized`; `unchanged`; `not-rewritable` (event files, TF.js models, MLIR modules that are only scanned, and graphs among a"
                 + " SavedModel's assets); or, with the original kept, `invalid`, `refused`,"
                 + " `failed`, `mismatch` or `slower`.")
         Status status,

@@ -23,7 +23,7 @@ public final class GraphSummary implements Analysis {
   public record GraphRow(
       GraphId graph,
       @Doc(
-              "`graphdef-binary`, `graphdef-text`, `metagraph`, `savedmodel`, `tfevents` or"
+              "`graphdef-binary`, `graphdef-text`, `metagraph`, `savedmodel`, `mlir`, `tfevents` or"
                   + " `tfjs`.")
           String format,
       @Doc("Hash of the file as stored, in hexadecimal.") String sha256,

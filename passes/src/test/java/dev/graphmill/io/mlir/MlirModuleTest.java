@@ -3,6 +3,7 @@ package dev.graphmill.io.mlir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.graphmill.io.ModelGraph;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.testing.GraphText;
@@ -14,7 +15,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** TensorFlow for Java has no MLIR parser. The expected texts are ones that TensorFlow parses. */
 class MlirModuleTest {
   private static String export(String graph, List<String> feeds, List<String> fetches) {
-    return MlirModule.write(GraphText.graph(graph), feeds, fetches, false);
+    return MlirModule.write(
+        new ModelGraph(GraphText.graph(graph), null), feeds, fetches, Islands.SINGLE);
   }
 
   @Test

@@ -85,7 +85,7 @@ class ModelReaderTest {
           EMPTY_FILE | ''
           GIT_LFS_POINTER | version https://git-lfs.github.com/spec/v1
           HTML_PAGE | <!DOCTYPE html><html>
-          MLIR_TEXT | module attributes {tf.versions = {}} {
+          TEXT_SYNTAX | module attributes {tf.versions = {}} {
           NOT_A_GRAPH | item { id: 1 }
           NOT_A_GRAPH | node { name: "no op" }
           TEXT_SYNTAX | node { name: "x" op "y" }

@@ -1,0 +1,7 @@
+/**
+ * Parses MLIR text into a tree of operations. It knows how ops are spelt, and not what they mean.
+ *
+ * <p>May use {@code wire}, {@code limits} and {@code graph}. Start at {@link
+ * dev.graphmill.io.mlir.syntax.Part}.
+ */
+package dev.graphmill.io.mlir.syntax;
