@@ -160,7 +160,7 @@ final class FormContest {
   private RewriteResult finish() {
     Entry best = null;
     for (Entry entry : entries) {
-      if (entry.gains().losses().isEmpty() && (best == null || entry.gains().beats(best.gains()))) {
+      if (lossesOf(entry).isEmpty() && (best == null || entry.gains().beats(best.gains()))) {
         best = entry;
       }
     }
@@ -171,7 +171,7 @@ final class FormContest {
         null,
         shown.gains().ofOriginal());
     for (Entry entry : entries) {
-      List<String> losses = entry.gains().losses();
+      List<String> losses = lossesOf(entry);
       if (losses.isEmpty()) {
         write(
             entry.form(),
@@ -190,6 +190,10 @@ final class FormContest {
         .all()
         .forEach(one -> writeBenefit(one, requireNonNull(shown.rewrite().verifyInputs())));
     return best == null ? shown.rewrite().givenUp(RewriteRow.Status.SLOWER) : best.rewrite();
+  }
+
+  private List<String> lossesOf(Entry entry) {
+    return entry.gains().lossesOrGaps(originalMemory != null);
   }
 
   private void write(String form, Outcome outcome, @Nullable String reason, Gains gains) {

@@ -2,6 +2,7 @@ package dev.graphmill.engine;
 
 import dev.graphmill.verify.Measurement;
 import dev.graphmill.verify.Measurement.Kind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalDouble;
@@ -52,6 +53,18 @@ record Gains(List<Measurement> all) {
             one ->
                 one.kind() == Kind.STEP ? "step at batch size " + one.rows() : one.kind().label())
         .toList();
+  }
+
+  /**
+   * As {@link #losses()}, and memory too if only the original's could be measured: the process may
+   * have been ended for taking too much.
+   */
+  List<String> lossesOrGaps(boolean originalWasWeighed) {
+    List<String> losses = new ArrayList<>(losses());
+    if (originalWasWeighed && of(Kind.MEMORY) == null) {
+      losses.add("memory, which could be measured only for the original");
+    }
+    return losses;
   }
 
   /**

@@ -37,4 +37,12 @@ class GainsTest {
     assertThat(gains(2, 40, 1.22).beats(gains(2, 40, 1.2))).isFalse();
     assertThat(gains(1.2, 40, 9).beats(gains(2, 40, 1.2))).isFalse();
   }
+
+  @Test
+  void memoryThatOnlyTheOriginalCouldShowIsALoss() {
+    Gains unweighed = new Gains(List.of(timed(Kind.START, 2), timed(Kind.STEP, 2)));
+    assertThat(unweighed.lossesOrGaps(true)).singleElement().asString().startsWith("memory");
+    assertThat(unweighed.lossesOrGaps(false)).isEmpty();
+    assertThat(gains(2, 40, 2).lossesOrGaps(true)).isEmpty();
+  }
 }

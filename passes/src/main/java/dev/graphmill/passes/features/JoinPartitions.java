@@ -61,7 +61,11 @@ public final class JoinPartitions extends PatternPass {
         return;
       }
       Tensor value = rewriter.constantValue(table);
-      if (value == null || value.rank() == 0 || !rewriter.isOnlyReadBy(table, rows.node())) {
+      // A part that something else needs, or needs rows of, would be stored twice.
+      if (value == null
+          || value.rank() == 0
+          || !rewriter.isOnlyReadBy(table, rows.node())
+          || !rewriter.hasSoleConsumer(rows.node())) {
         edit.refuse(value == null ? "weights-not-constant" : "weights-shared");
         return;
       }

@@ -9,6 +9,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Types;
 import dev.graphmill.rewrite.Rewriter;
+import java.util.Arrays;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
@@ -62,7 +63,9 @@ record SparseLookup(
         || !Types.isIndex(rewriter.body().outputType(ids))
         || trail.shape(table).rank() != 2
         || trail.shape(table).elementCount() <= 0
-        || rewriter.body().outputType(table) != DataType.DT_FLOAT) {
+        || rewriter.body().outputType(table) != DataType.DT_FLOAT
+        || !isRowOf(trail, trail.input(filled, 3, FILL), table)
+        || !isAllThatReadsRows(rewriter, result, combined, table)) {
       return null;
     }
     Output indices = trail.gathered(keptIndices);
@@ -87,6 +90,28 @@ record SparseLookup(
             indices,
             denseShape)
         : null;
+  }
+
+  /** An empty row looks the default id up before it gets zeros, so one out of range fails. */
+  private static boolean isRowOf(Trail trail, Output id, Output table) {
+    long[] given = trail.integers(id);
+    return given != null
+        && given.length == 1
+        && given[0] >= 0
+        && given[0] < trail.shape(table).dim(0);
+  }
+
+  /** Another reader on the way from the table would keep it in the graph, beside its copy. */
+  private static boolean isAllThatReadsRows(
+      Rewriter rewriter, Output select, Output combined, Output table) {
+    Body body = rewriter.body();
+    Output rows = body.input(combined.node(), 0);
+    int zeros = body.inputNode(select.node(), 1);
+    return (rows.equals(table) || rewriter.hasSoleConsumer(rows.node()))
+        && rewriter.hasSoleConsumer(zeros)
+        && !rewriter.isProtected(combined.node())
+        && Arrays.stream(body.consumers(combined.node()))
+            .allMatch(reader -> reader == zeros || reader == select.node());
   }
 
   private static long rowsOfMatrix(Trail trail, Output denseShape) {

@@ -58,9 +58,13 @@ public final class HoistSlices extends PatternPass {
     if (region != null && region.hasProduct()) {
       Narrowing narrowing =
           new Narrowing(match.rewriter(), region, new NodeBuilder(edit, slice), step.getAsLong());
-      region.layers.keySet().forEach(edit::skip);
-      region.shapeNodes.forEach(edit::skip);
-      edit.regroups(slice).setInput(slice, 0, narrowing.ofSequence(match.body().input(slice, 0)));
+      Output oneStep = narrowing.ofSequence(match.body().input(slice, 0));
+      // A product behind rows that were regrouped is out of reach, and only a slice would be added.
+      if (narrowing.narrowsProduct) {
+        region.layers.keySet().forEach(edit::skip);
+        region.shapeNodes.forEach(edit::skip);
+        edit.regroups(slice).setInput(slice, 0, oneStep);
+      }
     }
   }
 
@@ -111,6 +115,7 @@ public final class HoistSlices extends PatternPass {
     private final NodeBuilder build;
     private final long step;
     private final Map<Wanted, Output> made = new HashMap<>();
+    private boolean narrowsProduct;
 
     Narrowing(Rewriter rewriter, RowWiseRegion region, NodeBuilder build, long step) {
       this.rewriter = rewriter;
@@ -170,6 +175,7 @@ public final class HoistSlices extends PatternPass {
     }
 
     private Output copy(int node, int unflatten) {
+      narrowsProduct |= body.is(node, RowWiseRegion.MAT_MUL);
       List<Output> inputs = body.dataInputs(node);
       for (int slot : Objects.requireNonNull(region.layers.get(node))) {
         inputs.set(slot, narrowed(inputs.get(slot), unflatten));

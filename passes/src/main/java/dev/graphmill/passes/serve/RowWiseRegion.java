@@ -23,7 +23,7 @@ import org.tensorflow.proto.DataType;
  */
 final class RowWiseRegion {
   static final OpSet RESHAPE = OpSet.of("Reshape");
-  private static final OpSet MAT_MUL = OpSet.of("MatMul");
+  static final OpSet MAT_MUL = OpSet.of("MatMul");
   private static final OpSet ELEMENTWISE =
       OpSet.of(
           "Abs",

@@ -12,6 +12,7 @@ import dev.graphmill.rewrite.Rewriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.tensorflow.proto.DataType;
 
 /**
  * {@code ZerosLike(Tanh(Mul(h, g)))} becomes {@code ZerosLike(h)}, if both have one shape. Keras
@@ -37,6 +38,9 @@ public final class ShortenShapeReads implements BodyPass {
   public void run(Body body, Rewriter rewriter) {
     for (int node : body.nodesWithOp(READS_ONLY_SHAPE)) {
       Output read = body.input(node, 0);
+      if (!body.is(node, SHAPE) && body.outputType(read) == DataType.DT_VARIANT) {
+        continue; // the zeros of a list have its length, which its shape does not tell
+      }
       Output earliest = earliestLike(rewriter, node);
       if (earliest.equals(read) || !Types.isKnown(body.outputType(earliest))) {
         continue;

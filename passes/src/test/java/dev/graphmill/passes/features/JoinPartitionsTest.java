@@ -51,4 +51,18 @@ class JoinPartitionsTest {
             .replace("ids = Cast(x, DstT=int64)", "wide = Cast(x, DstT=int64); ids = Abs(wide)"))
         .declines("ids-may-overflow");
   }
+
+  @Test
+  void partWhoseRowsAreAlsoReadIsNotStoredTwice() {
+    on(lookup(IN_TURN) + "; more = Neg(g0)").fetching("y", "more").declines("weights-shared");
+    on(lookup(IN_TURN)).fetching("y", "g1").declines("weights-shared");
+  }
+
+  @Test
+  void tableOfStringsIsJoined() {
+    on(lookup(IN_TURN)
+            .replace("float[3,2]", "string[3]{\"a\",\"b\",\"c\"}")
+            .replace("float[2,2]", "string[2]{\"d\",\"e\"}"))
+        .leaves("GatherV2=1");
+  }
 }

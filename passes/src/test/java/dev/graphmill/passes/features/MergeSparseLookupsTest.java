@@ -89,4 +89,28 @@ class MergeSparseLookupsTest {
         .fetching("y", "more")
         .leaves("SparseFillEmptyRows=3");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"g1", "c1", "z1"})
+  void tableWhoseRowsAreAlsoReadIsNotStoredTwice(String inner) {
+    on(Columns.three("Sum") + "; more = Neg(" + inner + ")")
+        .fetching("y", "more")
+        .leaves("SparseFillEmptyRows=3");
+    on(Columns.three("Sum")).fetching("y", inner).leaves("SparseFillEmptyRows=3");
+  }
+
+  @Test
+  void defaultIdOutsideTheTableStillFails() {
+    GraphDef after =
+        on(Columns.three("Sum").replace("b1, s1, int64[]{0})", "b1, s1, int64[]{5})"))
+            .withoutTensorFlow()
+            .result()
+            .toProto();
+    Tensor none = Tensor.ofLongs(DataType.DT_INT64, new long[] {1, 1}, 0);
+    assertThatThrownBy(
+            () ->
+                TensorFlowOracle.run(
+                    after, Map.of("x0", none, "x1", none, "x2", none), List.of(), List.of("y")))
+        .hasMessageContaining("is not in [0, 5)");
+  }
 }

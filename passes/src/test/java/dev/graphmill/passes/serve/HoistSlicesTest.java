@@ -64,4 +64,25 @@ class HoistSlicesTest {
     on(BLOCK).fetching("y", "sum").changesNothing();
     on(BLOCK.replace("[0,0], [0,1]", "[0,2], [0,3]")).changesNothing();
   }
+
+  @Test
+  void productBehindRowsThatWereRegroupedStays() {
+    on("""
+        x = Placeholder(shape=[?,?,3]); flat = Reshape(x, [-1,3]); m = MatMul(flat, float[3,3])
+        pairs = Reshape(m, [-1,2,3]); t = Tanh(pairs); again = Reshape(t, [-1,3]); fours = Reshape(again, [-1,4,3])
+        y = StridedSlice(fours, [0,0], [0,1], [1,1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+        """)
+        .changesNothing();
+  }
+
+  @Test
+  void productAfterRegroupedRowsIsNarrowedOnce() {
+    on("""
+        x = Placeholder(shape=[?,?,3]); flat = Reshape(x, [-1,3]); m = MatMul(flat, float[3,3])
+        pairs = Reshape(m, [-1,2,3]); t = Tanh(pairs); again = Reshape(t, [-1,3]); top = MatMul(again, float[3,3])
+        fours = Reshape(top, [-1,4,3])
+        y = StridedSlice(fours, [0,0], [0,1], [1,1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+        """)
+        .leaves("MatMul=2, StridedSlice=2");
+  }
 }

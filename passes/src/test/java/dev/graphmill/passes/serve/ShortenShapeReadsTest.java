@@ -28,4 +28,13 @@ class ShortenShapeReadsTest {
     on("m = MatMul(h, float[2,3]); b = BiasAdd(m, float[3]); z = ZerosLike(b); y = AddV2(z, b)")
         .changesNothing();
   }
+
+  @Test
+  void listsOfOneShapeMayHaveOtherLengths() {
+    on("""
+        few = TensorListFromTensor(h, [2]); more = TensorListPushBack(few, float[2]); z = ZerosLike(more)
+        zeros = TensorListStack(z, [2]); rows = TensorListStack(few, [2]); y = ConcatV2(zeros, rows, 0)
+        """)
+        .changesNothing();
+  }
 }
