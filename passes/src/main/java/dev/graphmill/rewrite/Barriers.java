@@ -8,6 +8,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,12 @@ final class Barriers {
             IntStream.range(0, top.outputCount(norm))
                 .mapToObj(port -> new Output(inner, port))
                 .toList();
+        for (int reader : top.consumers(norm)) {
+          if (Arrays.stream(top.controlInputs(reader)).anyMatch(control -> control == norm)) {
+            rewriter.removeControl(reader, norm);
+            rewriter.addControl(reader, inner);
+          }
+        }
         rewriter.setInputs(norm, top.dataInputs(norm));
         rewriter.redefine(
             norm,

@@ -30,7 +30,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.TensorProto;
 
 /** Rewrites one program, and holds the result to what the preset promises. */
@@ -104,7 +106,7 @@ final class Trial {
     // wrong.
     if (finding.verdict() == Verdict.FAULT
         && !comparison.original(Setting.PLAIN).ran()
-        && contradictedShape(comparison.original(setting)).isPresent()) {
+        && contradictedShape(withFedShapes(), comparison.original(setting)).isPresent()) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
     }
     if (setting == Setting.PLAIN
@@ -133,15 +135,27 @@ final class Trial {
 
   /** Whether the shapes that the passes would rely on are those that TensorFlow computed. */
   Optional<Fault> checkInferredShapes() {
-    return contradictedShape(comparison.original(Setting.PLAIN))
+    return contradictedShape(original, comparison.original(Setting.PLAIN))
         .map(detail -> new Fault("none", Setting.PLAIN, "infers a wrong shape", detail));
   }
 
-  private Optional<String> contradictedShape(Answer answer) {
+  private GraphDef withFedShapes() {
+    GraphDef.Builder graph = original.toBuilder();
+    for (NodeDef.Builder node : graph.getNodeBuilderList()) {
+      if (node.getOp().equals("Placeholder") && feeds.containsKey(node.getName())) {
+        node.putAttr(
+            "shape",
+            AttrValue.newBuilder().setShape(feeds.get(node.getName()).getTensorShape()).build());
+      }
+    }
+    return graph.build();
+  }
+
+  private Optional<String> contradictedShape(GraphDef def, Answer answer) {
     if (!answer.ran()) {
       return Optional.empty();
     }
-    Graph graph = Graph.of(original);
+    Graph graph = Graph.of(def);
     Shapes shapes =
         new ShapeInference(
                 graph, (body, node) -> body == graph.top() && feeds.containsKey(body.name(node)))

@@ -285,6 +285,36 @@ class BarriersTest {
   }
 
   @Test
+  void caseWithAConstantIndexKeepsItsSideEffects() {
+    assertPasses("fold-shapes")
+        .on(
+            """
+            def count(x: float, v: resource) { a = AssignAddVariableOp(v, 1.0); n = Neg(x); return n, ^a }
+            x = Placeholder(shape=[2]); v = VarHandleOp(dtype=float, shape=[], shared_name=v)
+            i = AssignVariableOp(v, 0.0); c = Case(0, x, v, branches=[count], output_shapes=[[2]])
+            t = Tanh(c); s = Shape(t); y = ReadVariableOp(v, ^t, dtype=float)
+            """)
+        .initializing("i")
+        .fetching("s", "y")
+        .leaves("Identity=1, Shape=0");
+  }
+
+  @Test
+  void conditionalStillWaitsWhenAnUnreadArgumentGoes() {
+    assertPasses("fold-identity")
+        .on(
+            """
+            def second(unread: float, x: float) { same = Identity(x); n = Neg(same); return n }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2])
+            v = VariableV2(shape=[]); i = Assign(v, 1.0); u = AssignAdd(v, 1.0); t = Tanh(v, ^u)
+            c = If(flag, t, x, ^t, then_branch=second, else_branch=second); y = Neg(v, ^c)
+            """)
+        .initializing("i")
+        .fetching("y")
+        .leaves("Identity=1");
+  }
+
+  @Test
   void tensorThatIsOverwrittenSharesNoBarrier() {
     assertPasses("default")
         .on(

@@ -152,6 +152,10 @@ final class Operand {
     return body.function() == null && search.protection.isProtected(body, node);
   }
 
+  boolean isCut() {
+    return attrs().has(OptimizerTraps.KEEP);
+  }
+
   boolean isFed() {
     return search.protection.isFed(body, node);
   }

@@ -34,7 +34,8 @@ public final class OptimizerTraps {
   public record Edge(Body body, int node, int slot) {
     /** Whether the node's control inputs must move to the cut, because they would be lost. */
     public boolean takesControls() {
-      return body.is(node, Ops.FUSED_BATCH_NORM) && body.hasControlInputs(node);
+      return (body.is(node, Ops.FUSED_BATCH_NORM) || body.is(node, BranchTraps.CONDITIONAL))
+          && body.hasControlInputs(node);
     }
   }
 
@@ -47,7 +48,12 @@ public final class OptimizerTraps {
   record Trap(OpSet lastOps, Function<Operand, Stream<Operand>> toCut) {}
 
   private static final List<Trap> ALL =
-      Stream.of(ArithmeticTraps.ALL, LinearTraps.ALL, ActivationTraps.ALL, NormalizationTraps.ALL)
+      Stream.of(
+              ArithmeticTraps.ALL,
+              LinearTraps.ALL,
+              ActivationTraps.ALL,
+              NormalizationTraps.ALL,
+              BranchTraps.ALL)
           .flatMap(List::stream)
           .toList();
   private final Graph graph;

@@ -1,0 +1,64 @@
+package dev.graphmill.facts.fusion;
+
+import dev.graphmill.facts.effects.Functions;
+import dev.graphmill.facts.fusion.OptimizerTraps.Trap;
+import dev.graphmill.graph.Body;
+import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The side effects that the optimizer loses around an If or a Case. */
+final class BranchTraps {
+  static final OpSet CONDITIONAL = Ops.IF.union(Ops.CASE);
+
+  static final List<Trap> ALL =
+      List.of(
+          new Trap(OpSet.of("Case"), BranchTraps::constantIndex),
+          new Trap(CONDITIONAL, BranchTraps::waitsThroughUnreadArgument));
+
+  private BranchTraps() {}
+
+  /**
+   * The optimizer makes a Case with a constant index a stateless call, and drops that call once
+   * nothing reads its results.
+   */
+  private static Stream<Operand> constantIndex(Operand choice) {
+    return Stream.of(choice.input(0)).filter(index -> !index.isCut() && index.mayBeConstant());
+  }
+
+  /**
+   * The optimizer drops a control input that an argument already implies, and then drops the
+   * argument if no branch reads it. The cut moves the control inputs to the selector.
+   */
+  private static Stream<Operand> waitsThroughUnreadArgument(Operand choice) {
+    Body body = choice.body;
+    int node = choice.node;
+    boolean waitsForComputation =
+        Arrays.stream(body.controlInputs(node)).anyMatch(control -> isReadByNode(body, control));
+    return waitsForComputation
+            && IntStream.range(1, body.dataInputCount(node))
+                .anyMatch(slot -> isUnread(body, node, slot - 1))
+        ? Stream.of(choice.input(0))
+        : Stream.empty();
+  }
+
+  private static boolean isReadByNode(Body body, int node) {
+    return IntStream.range(0, body.outputCount(node)).anyMatch(port -> body.isUsed(node, port));
+  }
+
+  private static boolean isUnread(Body body, int choice, int argument) {
+    for (String name : Functions.runBy(body, choice)) {
+      GraphFunction branch = body.graph().function(name);
+      if (branch == null
+          || argument >= branch.body().arguments().length
+          || branch.body().useCount(branch.body().arguments()[argument]) > 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+}
