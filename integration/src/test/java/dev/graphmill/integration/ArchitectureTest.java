@@ -29,7 +29,8 @@ class ArchitectureTest {
           "facts",
           "rewrite",
           "passes",
-          "tables audit",
+          "tables",
+          "audit",
           "verify engine");
 
   private static String[] packages(List<String> floors) {

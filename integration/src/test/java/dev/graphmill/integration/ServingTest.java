@@ -2,13 +2,13 @@ package dev.graphmill.integration;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.ServingVerdict;
 import dev.graphmill.engine.Mill;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.ModelSource;
 import dev.graphmill.schemas.RowBuffer;
-import dev.graphmill.tables.models.ModelRow;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package dev.graphmill.cli;
 
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.engine.MillPlan;
 import dev.graphmill.engine.Tables;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.tables.models.LayerAnalysis;
-import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.scan.GraphSummary;
 import dev.graphmill.tables.scan.GraphSummary.GraphRow;
 import dev.graphmill.tables.scan.OpCounts;

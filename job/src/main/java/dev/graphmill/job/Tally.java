@@ -1,13 +1,13 @@
 package dev.graphmill.job;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.FileRow;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
 import dev.graphmill.storage.Member;
-import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.FormRow;
 import dev.graphmill.tables.rewrites.PassNoteRow;

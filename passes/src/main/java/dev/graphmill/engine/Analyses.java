@@ -1,5 +1,6 @@
 package dev.graphmill.engine;
 
+import dev.graphmill.audit.ModelAnalysis;
 import dev.graphmill.audit.rules.Findings;
 import dev.graphmill.tables.Analysis;
 import dev.graphmill.tables.drift.StructureAnalysis;
@@ -8,7 +9,6 @@ import dev.graphmill.tables.flow.DeadnessAnalysis;
 import dev.graphmill.tables.flow.FrameAnalysis;
 import dev.graphmill.tables.flow.RefRelatedAnalysis;
 import dev.graphmill.tables.models.LayerAnalysis;
-import dev.graphmill.tables.models.ModelAnalysis;
 import dev.graphmill.tables.models.TensorAnalysis;
 import dev.graphmill.tables.profile.CompositeAnalysis;
 import dev.graphmill.tables.profile.CostAnalysis;

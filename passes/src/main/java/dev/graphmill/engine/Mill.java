@@ -3,6 +3,7 @@ package dev.graphmill.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.audit.rules.Findings;
 import dev.graphmill.facts.protect.Endpoints;
@@ -28,7 +29,6 @@ import dev.graphmill.tables.Analysis;
 import dev.graphmill.tables.LayeredSubject;
 import dev.graphmill.tables.Rows;
 import dev.graphmill.tables.Subject;
-import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.verify.Samples;
 import java.io.IOException;
 import java.io.UncheckedIOException;

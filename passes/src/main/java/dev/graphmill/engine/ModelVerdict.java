@@ -1,12 +1,12 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.ServingVerdict;
 import dev.graphmill.audit.rules.Findings;
 import dev.graphmill.options.Options;
 import dev.graphmill.schemas.RowSink;
 import dev.graphmill.schemas.Table;
-import dev.graphmill.tables.models.ModelRow;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

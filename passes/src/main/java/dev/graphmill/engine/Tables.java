@@ -1,6 +1,7 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.audit.FindingRow;
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.audit.WaivedFindingRow;
 import dev.graphmill.audit.rules.OpFacts;
 import dev.graphmill.schemas.ErrorRow;
@@ -10,7 +11,6 @@ import dev.graphmill.schemas.UsageException;
 import dev.graphmill.tables.drift.StructureAnalysis;
 import dev.graphmill.tables.drift.WeightAnalysis;
 import dev.graphmill.tables.models.LayerAnalysis;
-import dev.graphmill.tables.models.ModelRow;
 import dev.graphmill.tables.models.TensorAnalysis;
 import dev.graphmill.tables.rewrites.BenefitRow;
 import dev.graphmill.tables.rewrites.DeclinedRow;

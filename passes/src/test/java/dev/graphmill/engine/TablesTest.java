@@ -3,11 +3,11 @@ package dev.graphmill.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.graphmill.audit.ModelRow;
 import dev.graphmill.schemas.Doc;
 import dev.graphmill.schemas.GraphId;
 import dev.graphmill.schemas.Labelled;
 import dev.graphmill.schemas.Table;
-import dev.graphmill.tables.models.ModelRow;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,2 @@
-/**
- * The tables that describe models of every format: {@code models}, {@code layers} and {@code
- * tensors}.
- */
+/** The tables that describe models of every format: {@code layers} and {@code tensors}. */
 package dev.graphmill.tables.models;

@@ -1,8 +1,5 @@
-package dev.graphmill.tables.models;
+package dev.graphmill.audit;
 
-import dev.graphmill.audit.FindingRow;
-import dev.graphmill.audit.ServingVerdict;
-import dev.graphmill.audit.Severity;
 import dev.graphmill.schemas.Doc;
 import dev.graphmill.schemas.Table;
 import org.jspecify.annotations.Nullable;

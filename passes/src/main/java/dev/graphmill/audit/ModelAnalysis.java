@@ -1,4 +1,4 @@
-package dev.graphmill.tables.models;
+package dev.graphmill.audit;
 
 import dev.graphmill.io.Companions;
 import dev.graphmill.io.FileFormat;
