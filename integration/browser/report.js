@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { assertSays, DESKTOP, HOSTILE_NAME, PHONE, testPage } from "./browser.js";
 
 /** @import { Page } from "playwright-core" */
@@ -66,14 +67,21 @@ testPage("a model shows all of its graphs and signatures", "scan.html", [DESKTOP
   await assertSays(page.locator("#view"), "Graph index 0", "Tags train");
 });
 
-testPage("a long name has an ellipsis, and can be read whole", "scan.html", [DESKTOP, PHONE], async (page) => {
-  await search(page, "longlong");
-  const link = page.locator('#view a[id^="model-"]');
-  assert.ok(
-    await link.evaluate((a) => a.scrollWidth > a.clientWidth && getComputedStyle(a).textOverflow === "ellipsis"),
-  );
-  await link.click();
-  await assertSays(page.locator("h2").first(), "long".repeat(60));
+testPage("no model's name is clipped", "optimize.html", [DESKTOP, PHONE], async (page) => {
+  for (const tab of ["Models", "Rewrites"]) {
+    await page.click(`#tab-${tab}`);
+    assert.ok((await listedModels(page)).some((name) => name.includes("long".repeat(60))));
+    const clipped = await page.locator('#view a[id^="model-"]').evaluateAll((links) =>
+      links.filter((link) => {
+        const text = document.createRange();
+        text.selectNodeContents(link);
+        const { right, bottom } = text.getBoundingClientRect();
+        const cell = (link.closest("td, th") ?? link).getBoundingClientRect();
+        return right > Math.min(cell.right, innerWidth) + 1 || bottom > cell.bottom + 1;
+      }),
+    );
+    assert.equal(clipped.length, 0);
+  }
 });
 
 testPage("findings are filtered, and the address keeps the filters", "audit.html", [DESKTOP, PHONE], async (page) => {
@@ -95,6 +103,7 @@ testPage("findings are filtered, and the address keeps the filters", "audit.html
   await page.goBack();
   await assertFiltered();
   await page.click("#tab-Findings");
+  assert.ok((await search(page, "host-effect warning")).length > 0, "the words on the screen are found");
   assert.deepEqual(await search(page, "SaveV2 regressor"), ["regressor/saved_model.pb"]);
   await assertSays(page.locator(".findings"), /function __inference__traced_save\w+ node SaveV2/);
 });
@@ -111,7 +120,7 @@ testPage("Keras and TFLite models have views too", "audit.html", [DESKTOP], asyn
 });
 
 testPage("all errors are listed once, unreadable files apart", "optimize.html", [DESKTOP], async (page) => {
-  await page.click("#tab-Errors");
+  await page.click("#tab-Failures");
   await assertSays(sectionTitled(page, "Unreadable files"), "(120)", "Page 1 of 3");
   await assertSays(sectionTitled(page, "Failed steps"), "<img src=x>");
   const failures = await sectionTitled(page, "Failed steps").locator("li").allTextContents();
@@ -123,7 +132,7 @@ testPage("all errors are listed once, unreadable files apart", "optimize.html", 
 });
 
 testPage("savings sort from the keyboard, and keep the focus", "optimize.html", [DESKTOP, PHONE], async (page) => {
-  await page.click("#tab-Savings");
+  await page.click("#tab-Rewrites");
   await page.locator("#sort-Nodes-saved").press("Enter");
   assert.equal((await listedModels(page))[0], "chain.pbtxt");
   await assertSays(page.locator("tbody tr").first(), "498", "99.6%");
@@ -150,7 +159,7 @@ testPage("a rewrite is told pass by pass", "optimize.html", [DESKTOP], async (pa
 testPage("what is left out is said, with its query", "small.html", [DESKTOP], async (page) => {
   await page.click("#tab-Models");
   await assertSays(page.locator("#view"), "3 of 3 models", /leaves out \d+ models/, "graphmill sql WAREHOUSE --run");
-  await page.click("#tab-Errors");
+  await page.click("#tab-Failures");
   await assertSays(page.locator("#view"), /leaves out 11\d errors/, "SELECT * FROM errors");
   await assertSays(
     await openModel(page, "<img"),
@@ -158,4 +167,70 @@ testPage("what is left out is said, with its query", "small.html", [DESKTOP], as
     "WHERE path = :path",
     "it'\\''s & #1?.pbtxt'",
   );
+});
+
+testPage("the overview leads with what can be shipped", "optimize.html", [DESKTOP, PHONE], async (page) => {
+  await assertSays(page.locator("h2").first(), "What can I ship?");
+  await assertSays(page.locator("#decisions"), "0 models rewritten, verified", "unverified", "guessed outputs");
+  await page.click('#decisions a[href*="concern=guessed"]');
+  const guessed = await listedModels(page);
+  assert.ok(guessed.includes("chain.pbtxt") && !guessed.includes("regressor/saved_model.pb"));
+  await page.click("#tab-Models");
+  assert.ok((await search(page, "guessed")).includes("chain.pbtxt"));
+});
+
+testPage("what was verified and measured is a column and a filter", "measured.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Rewrites");
+  await assertSays(page.locator("thead"), "Export writes", "Cold start gain", "Latency gain", "Memory gain");
+  assert.equal((await search(page, "equal")).length, 1);
+  await assertSays(page.locator("tbody"), /\d\.\d+(x|\u00d7)/);
+  await page.selectOption("#filter-step", "unknown");
+  assert.deepEqual(await listedModels(page), []);
+});
+
+testPage("a list is taken out as CSV or as a command", "optimize.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Rewrites");
+  await page.selectOption("#filter-concern", "guessed");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
+  const lines = (await readFile(await download.path(), "utf8")).trim().split("\r\n");
+  assert.match(lines[0], /^Path,Graph,Export writes/);
+  assert.equal(lines.length - 1, (await listedModels(page)).length);
+  await page.click("#commands summary");
+  await page.waitForSelector("#commands code");
+  await assertSays(page.locator("#commands"), "graphmill sql WAREHOUSE", /graphmill export .* --where .*guessed/);
+});
+
+testPage("a node's name is no formula in a spreadsheet", "audit.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Findings");
+  await search(page, "HYPERLINK");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
+  const text = await readFile(await download.path(), "utf8");
+  assert.match(text, /,'=HYPERLINK/);
+  assert.doesNotMatch(text, /,"?=HYPERLINK/);
+});
+
+testPage("unreadable files are failures, not models", "audit.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Models");
+  await assertSays(page.locator("thead"), "Error findings");
+  assert.deepEqual(await search(page, "empty-"), []);
+});
+
+testPage("a finding says whether the rewrite still has it", "optimize.html", [DESKTOP], async (page) => {
+  await assertSays(await openModel(page, "batch_norm"), /gone in the rewrite.{0,40}debug-op|debug-op.{0,80}gone in/);
+  const refused = await (await openModel(page, "<img")).innerText();
+  assert.doesNotMatch(refused, /\u2192|still applies|outputs were guessed/);
+});
+
+testPage("titles, links and searches follow the reader", "audit.html", [DESKTOP], async (page) => {
+  await page.click("#tab-Models");
+  await search(page, "regressor");
+  await page.click("#tab-Findings");
+  assert.equal(await page.inputValue("#search"), "regressor");
+  assert.match(await page.title(), /^Findings/);
+  assert.doesNotMatch(await page.innerText("#view"), /`|\b1 (errors|findings|models)/);
+  await page.locator('#view a[id^="model-"]').first().click();
+  await page.reload();
+  assert.match(await page.title(), /^regressor/);
+  await page.click("#all-models");
+  assert.ok((await listedModels(page)).length > 1);
 });

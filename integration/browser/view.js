@@ -116,3 +116,80 @@ testPage("an overfull scope comes in parts", "view-flat.html", [DESKTOP], async 
   assert.equal(await item(page, "part 4 of 5").getAttribute("aria-expanded"), "true");
   await assertSelectionIsOnScreen(page);
 });
+
+const UNFOLDED_NORM = "model_1/batch_normalization/FusedBatchNormV3";
+
+testPage("a chosen node has an address, and Back returns to it", "view-loop.html", [DESKTOP], async (page) => {
+  await findNode(page, "while/Merge");
+  await page.reload();
+  await assertSays(page.locator("#panel h2"), "while/Merge");
+  await assertSelectionIsOnScreen(page);
+  await findNode(page, "while/LoopCond");
+  await page.goBack();
+  await assertSays(page.locator("#panel h2"), "while/Merge");
+});
+
+testPage("an inlined node keeps its history, and says why it was left", "view-served.html", [DESKTOP], async (page) => {
+  const panel = await findNode(page, UNFOLDED_NORM);
+  await assertSays(panel, "Version After", "Came from", /Left alone by.* fold-batch-norm: [a-z-]+/i);
+  assert.doesNotMatch(await panel.innerText(), /removed by|made by/);
+  await page.click("#sides >> text=Before");
+  await assertSays(panel, "Version Before", UNFOLDED_NORM, "Became", "Top level");
+  assert.doesNotMatch(await panel.innerText(), /removed by/);
+});
+
+testPage("a removed node links to what replaced it", "view-passes.html", [DESKTOP], async (page) => {
+  await assertSays(await findNode(page, "conv0/kernel/read"), /Replaced by conv0\/Conv2D\/weights/);
+});
+
+testPage("signatures come first, and guesses are marked", "view-functions.html", [DESKTOP], async (page) => {
+  await assertSays(page.locator("#panel h3").first(), /Signature serving_default/i);
+  await assertSays(page.locator("#panel ul").first(), /input .*float32\[/, /output .*float32\[/);
+  const panel = await findNode(page, "argument __inference");
+  await assertSays(panel, "Top level \u203a", /Passed from \S+/i);
+});
+
+testPage("a graph without a signature has guessed ends", "view-loop.html", [DESKTOP], async (page) => {
+  await assertSays(page.locator("#panel h3").first(), /\(guessed\)/i);
+});
+
+testPage("the panel and the legend follow the side", "view-passes.html", [DESKTOP], async (page) => {
+  await page.selectOption("#colour", "XLA clusters");
+  await page.click("#sides >> text=Before");
+  await assertSays(await findNode(page, "conv1/Conv2D"), "Version Before");
+  const before = await page.innerText("#legend");
+  await page.click("#sides >> text=After");
+  await assertSays(page.locator("#panel"), "Version After");
+  assert.notEqual(await page.innerText("#legend"), before);
+  await page.click("#sides >> text=Both");
+  await assertSays(page.locator("#legend"), /\(\d+ \u2192 \d+\)/);
+});
+
+testPage("search takes tensors, control edges and clusters", "view-loop.html", [DESKTOP], async (page) => {
+  for (const query of ["while/Merge:0", "^while/Merge", "merge"]) {
+    await assertSays((await findNode(page, query)).locator("h2"), /^while\/Merge$/);
+  }
+  assert.equal(await page.locator(".selected:focus").count(), 1, "Tab goes on from the node that was found");
+  await page.fill("#search", "cluster_0");
+  await assertSays(page.locator("#panel"), /3 nodes/i);
+});
+
+testPage("the first view is the serving path", "view-functions.html", [DESKTOP], async (page) => {
+  await page.click("#open-all");
+  const all = await page.locator(".item").count();
+  await page.reload();
+  assert.ok((await page.locator('.item.node[aria-expanded="true"]').count()) > 0, "the serving call is open");
+  assert.equal(await item(page, "SaveV2").count(), 0);
+  assert.ok((await page.locator(".item").count()) < all);
+});
+
+testPage("a Keras model is drawn with its edges", "view-keras.html", [DESKTOP, PHONE], async (page) => {
+  assert.ok((await page.locator(".link").count()) > 0);
+  await assertSays(await findNode(page, "Lambda"), "Op Lambda", "embedded-code");
+  await assertSays(await findNode(page, "TimeDistributed"), /Inputs \S+/i);
+});
+
+testPage("a TFLite model is drawn with its tensors", "view-tflite.html", [DESKTOP], async (page) => {
+  await assertSays(await findNode(page, "CONV_2D"), "Op CONV_2D", /Inputs serving_default/i, /float32\[\d+,3,3,\d+]/);
+  await assertNothingOverlaps(page);
+});

@@ -34,6 +34,7 @@ class BrowserTest {
       node { name: '__proto__' op: 'NoOp' input: '^a//b/' }
       node { name: 'a//b/' op: 'NoOp' input: '^__proto__' }
       node { name: 'a//b' op: 'NoOp' }
+      node { name: '=HYPERLINK(1)' op: 'Unheard' }
       node { name: 'a/' op: 'NoOp' }
       node { name: 'twice' op: 'NoOp' }
       node { name: 'twice' op: 'NoOp' input: '^twice' }
@@ -48,15 +49,15 @@ class BrowserTest {
     Map<String, String> environment = Map.of("GRAPHMILL_PAGES", pages.toString());
     Site.onPath("chromium");
     Path node = Site.onPath("node");
-    writeViews();
-    writeReports();
+    Path models = writeModels();
+    writeViews(models);
+    writeReports(models);
 
     assertThat(Program.output(tests, environment, node, "--test-reporter=tap", "all.test.js"))
         .containsPattern("# pass [1-9]");
   }
 
-  private void writeReports() throws IOException {
-    Path models = writeModels();
+  private void writeReports(Path models) throws IOException {
     // One Spark for all, since a command borrows one that is running. It is set for tiny tables.
     Map<String, String> settings =
         Map.of("spark.sql.shuffle.partitions", "1", "spark.sql.codegen.wholeStage", "false");
@@ -66,9 +67,26 @@ class BrowserTest {
           CompletableFuture.runAsync(
               () -> {
                 report("scan", models);
-                report("optimize", models, "--passes", "inference", "--with", "weights,declined");
+                report(
+                    "optimize",
+                    models,
+                    "--passes",
+                    "inference",
+                    "--with",
+                    "weights,declined,findings");
               });
       report("audit", models, "--with", "cluster_ops");
+      graphmill(
+          "optimize",
+          models.resolve("regressor"),
+          "--passes",
+          "serve",
+          "--measure",
+          "--set",
+          "measure.seconds=1",
+          "--out",
+          pages.resolve("measured"));
+      graphmill("report", pages.resolve("measured"), "--to", pages.resolve("measured.html"));
       Warehouse warehouse = Runs.warehouse(pages.resolve("audit"));
       RunManifest run = warehouse.run(null);
       Views views = new Views(cluster, warehouse, run, warning -> {});
@@ -123,7 +141,7 @@ class BrowserTest {
         .collect(joining("\n", first, ""));
   }
 
-  private void writeViews() throws IOException {
+  private void writeViews(Path models) throws IOException {
     Path loop = Site.EXAMPLES.resolve("while_loop.pb");
     Path batchNorm = Site.EXAMPLES.resolve("batch_norm.pbtxt");
     Path rewritten = pages.resolve("rewritten.pb");
@@ -133,6 +151,9 @@ class BrowserTest {
     view("functions", Site.EXAMPLES.resolve("regressor"));
     view("passes", batchNorm, "--passes", "inference");
     view("rewritten", batchNorm, rewritten);
+    view("served", CorpusRun.corpus().resolve("basic-pitch/nmp"), "--passes", "serve");
+    view("keras", models.resolve("lambda.keras"));
+    view("tflite", models.resolve("mobile.tflite"));
     view("unrelated", batchNorm, loop);
     view("awkward", Files.writeString(pages.resolve("<img src=x>.pbtxt"), AWKWARD_GRAPH));
     view("flat", Files.writeString(pages.resolve("flat.pbtxt"), identities(1000)));

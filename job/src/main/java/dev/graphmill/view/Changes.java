@@ -1,60 +1,147 @@
 package dev.graphmill.view;
 
+import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.tables.drift.GraphDiff;
-import java.util.ArrayList;
+import dev.graphmill.tables.rewrites.DeclinedRow;
+import dev.graphmill.view.PassHistory.Life;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What {@code graphmill diff} says of each node, with the passes behind it where they are known.
- */
-final class Changes {
-  static final Changes NONE = new Changes(Map.of());
+/** What happened to each node of one side, with the passes behind it where they are known. */
+record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declines) {
+  static final Changes NONE = new Changes(Map.of(), Map.of());
 
   /**
    * What happened to one node.
    *
-   * @param kind {@code removed}, {@code added} or {@code changed}
+   * @param kind {@code removed}, {@code added}, {@code changed}, or {@code moved} if it only has
+   *     another name or function
+   * @param twin its name on the other side, if that is another
+   * @param replacement for a removed node, the one that does its work now
    */
-  record Change(String kind, List<String> passes, @Nullable String detail) {}
+  record Change(
+      String kind,
+      List<String> passes,
+      @Nullable String detail,
+      @Nullable NodeName twin,
+      @Nullable NodeName replacement) {}
 
-  private final Map<NodeName, Change> byNode;
-
-  private Changes(Map<NodeName, Change> byNode) {
-    this.byNode = byNode;
+  /** Why a pass left a node alone. */
+  record Decline(String pass, String reason, @Nullable String meaning) {
+    static Decline of(DeclinedRow row) {
+      String meaning =
+          Stream.of(Refusal.values())
+              .filter(one -> one.label().equals(row.reason()))
+              .map(Refusal::meaning)
+              .findFirst()
+              .orElse(null);
+      return new Decline(row.pass(), row.reason(), meaning);
+    }
   }
 
-  static Changes of(List<GraphDiff.Change> differences, @Nullable PassHistory history) {
+  /** With no history, nodes are matched by function and name. */
+  static Changes of(List<GraphDiff.Change> differences) {
     Map<NodeName, Change> byNode = new HashMap<>();
     for (GraphDiff.Change difference : differences) {
       NodeName node = new NodeName(difference.function(), difference.name());
       switch (difference.kind()) {
-        case "removed" ->
-            byNode.put(
+        case "removed", "added" ->
+            byNode.put(node, new Change(difference.kind(), List.of(), null, null, null));
+        case "changed", "weights" ->
+            byNode.merge(
                 node,
-                history == null
-                    ? new Change("removed", List.of(), null)
-                    : new Change("removed", history.remover(node), history.newOp(node)));
-        case "added" ->
-            byNode.put(
-                node, new Change("added", history == null ? List.of() : history.maker(node), null));
-        case "changed", "weights" -> {
-          List<String> details = new ArrayList<>(List.of(difference.detail()));
-          if (byNode.containsKey(node)) {
-            details.add(byNode.get(node).detail());
-          }
-          List<String> passes = history == null ? List.of() : history.editors(node);
-          byNode.put(node, new Change("changed", passes, String.join("; ", details)));
-        }
+                new Change("changed", List.of(), difference.detail(), null, null),
+                (one, more) ->
+                    new Change(
+                        "changed", List.of(), more.detail() + "; " + one.detail(), null, null));
         default -> {} // Counts of ops and graphs, which are about no node.
       }
     }
-    return new Changes(byNode);
+    return new Changes(byNode, Map.of());
   }
 
-  @Nullable Change of(NodeName node) {
-    return byNode.get(node);
+  static Changes ofOriginal(Changes byName, PassHistory history, List<DeclinedRow> declined) {
+    Map<NodeName, List<Decline>> afterwards = declinesByNode(declined);
+    Changes changes = new Changes(new HashMap<>(), new HashMap<>());
+    history
+        .originals()
+        .forEach(
+            (name, original) -> {
+              Life last = original.latest();
+              if (last.remover == null) {
+                changes.add(
+                    name, byName.ofSurvivor(last, last.name()), afterwards.get(last.name()));
+              } else {
+                Life replacement = last.replacement();
+                changes.add(
+                    name,
+                    new Change(
+                        "removed",
+                        List.of(last.remover),
+                        last.remark,
+                        null,
+                        replacement == null ? null : replacement.name()),
+                    null);
+              }
+            });
+    return changes;
+  }
+
+  static Changes ofResult(Changes byName, PassHistory history, List<DeclinedRow> declined) {
+    Map<NodeName, List<Decline>> afterwards = declinesByNode(declined);
+    // The last steps of a rewrite are no passes, so only the comparison knows the nodes that they
+    // add.
+    Changes changes = new Changes(new HashMap<>(byName.byNode), new HashMap<>());
+    for (Life life : history.survivors()) {
+      NodeName origin = life.origin;
+      Change change =
+          origin == null
+              ? new Change(
+                  "added",
+                  Stream.concat(Stream.ofNullable(life.maker), life.editors.stream())
+                      .limit(1)
+                      .toList(),
+                  null,
+                  null,
+                  null)
+              : byName.ofSurvivor(life, origin);
+      changes.byNode.remove(life.name());
+      changes.add(life.name(), change, afterwards.get(life.name()));
+    }
+    return changes;
+  }
+
+  /** Null if the node is as it was. */
+  private @Nullable Change ofSurvivor(Life life, NodeName twin) {
+    List<String> editors = List.copyOf(life.editors);
+    if (life.name().equals(life.origin)) {
+      Change found = byNode.get(twin);
+      return found == null ? null : new Change("changed", editors, found.detail(), null, null);
+    }
+    return editors.isEmpty()
+        ? new Change("moved", Stream.ofNullable(life.mover).toList(), null, twin, null)
+        : new Change(
+            "changed", editors, life.mover == null ? null : "moved by " + life.mover, twin, null);
+  }
+
+  private void add(NodeName node, @Nullable Change change, @Nullable List<Decline> reasons) {
+    if (change != null) {
+      byNode.put(node, change);
+    }
+    if (reasons != null) {
+      declines.put(node, reasons);
+    }
+  }
+
+  private static Map<NodeName, List<Decline>> declinesByNode(List<DeclinedRow> rows) {
+    return rows.stream()
+        .collect(
+            Collectors.groupingBy(
+                row -> new NodeName(row.function(), row.node()),
+                Collectors.mapping(Decline::of, Collectors.toList())));
   }
 }

@@ -8,6 +8,7 @@ import dev.graphmill.io.ModelSource;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.UsageException;
 import dev.graphmill.tables.drift.GraphDiff;
+import dev.graphmill.tables.rewrites.DeclinedRow;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,7 +64,7 @@ record Comparison(
   /** With another file. A file does not say which passes made it, so they are run again. */
   static Comparison withFile(Model before, ModelSource other, MillPlan plan, Endpoints endpoints)
       throws IOException {
-    Model after = Model.read(other, endpoints, plan.options());
+    Model after = Model.read(other, endpoints, plan.options()).requireGraphs();
     List<GraphDiff.Change> differences = GraphDiff.between(before.source(), other);
     if (differences.isEmpty()) {
       return new Comparison(
@@ -93,10 +94,18 @@ record Comparison(
     return new Comparison(after, differences, null, origin, List.of(origin));
   }
 
-  Changes changes(int graphIndex) {
-    return Changes.of(
-        differences.stream().filter(change -> change.graphIndex() == graphIndex).toList(),
-        replay == null ? null : replay.history(graphIndex));
+  Changes changes(int graphIndex, boolean isOriginal) {
+    Changes byName =
+        Changes.of(
+            differences.stream().filter(change -> change.graphIndex() == graphIndex).toList());
+    PassHistory history = replay == null ? null : replay.history(graphIndex);
+    if (replay == null || history == null) {
+      return byName;
+    }
+    List<DeclinedRow> declined = replay.declined(graphIndex);
+    return isOriginal
+        ? Changes.ofOriginal(byName, history, declined)
+        : Changes.ofResult(byName, history, declined);
   }
 
   /** The variables of a SavedModel that differ, which are in its checkpoint and not its graph. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Drawing(
     List<String> tags,
+    List<Signature> signatures,
     List<Node> nodes,
     List<Box> boxes,
     List<Finding> findings,
@@ -23,6 +24,7 @@ record Drawing(
    * @param inputs each input's node and port, in turn; -1 is a control edge's port
    * @param facts an index into the page's {@link Facts}
    * @param calls the boxes of the functions that it names
+   * @param slot which argument or result of its function a stand-in is
    */
   record Node(
       String name,
@@ -30,7 +32,16 @@ record Drawing(
       List<Integer> inputs,
       int facts,
       @Nullable List<Integer> calls,
-      Changes.@Nullable Change change) {}
+      @Nullable Integer slot,
+      Changes.@Nullable Change change,
+      @Nullable List<Changes.Decline> declines) {}
+
+  /** What one kind of request feeds and fetches. The first is the one that is served. */
+  record Signature(String name, boolean guessed, List<Endpoint> endpoints) {}
+
+  /** An input or an output, at the index of its node if the graph has that. */
+  record Endpoint(
+      String direction, String key, String tensor, String type, @Nullable Integer node) {}
 
   /**
    * What many nodes have in common.

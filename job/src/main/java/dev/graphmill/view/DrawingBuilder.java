@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.graphmill.audit.FindingRow;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
-import dev.graphmill.io.MetaGraph;
+import dev.graphmill.ops.Ops;
 import dev.graphmill.page.Pool;
-import dev.graphmill.tables.Subject;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -37,20 +36,19 @@ final class DrawingBuilder {
     }
   }
 
-  private final Subject subject;
+  private final Drawable subject;
   private final Changes changes;
   private final Pool<Drawing.Facts> facts;
-  private final NodeFacts nodeFacts;
+
   private final List<Drawing.Node> nodes = new ArrayList<>();
   private final List<Draft> boxes = new ArrayList<>();
   private final Map<String, Integer> boxOfFunction = new HashMap<>();
   private final Map<NodeName, Integer> indexOfNode = new HashMap<>();
 
-  DrawingBuilder(Subject subject, Changes changes, Pool<Drawing.Facts> facts) {
+  DrawingBuilder(Drawable subject, Changes changes, Pool<Drawing.Facts> facts) {
     this.subject = subject;
     this.changes = changes;
     this.facts = facts;
-    this.nodeFacts = new NodeFacts(subject);
   }
 
   /** Adds each box's layout problem to the pool, to be solved once all graphs are drawn. */
@@ -65,20 +63,21 @@ final class DrawingBuilder {
     for (int index = 0; index < bodies.size(); index++) {
       draw(bodies.get(index), index);
     }
-    MetaGraph meta = subject.model().meta();
+
     return new Drawing(
-        meta == null ? List.of() : meta.tags(),
+        subject.tags(),
+        subject.signatures(),
         nodes,
         boxes.stream().map(box -> close(box, problems)).toList(),
         findings.stream()
             .sorted(Comparator.comparing(FindingRow::severity))
             .map(row -> Drawing.Finding.of(row, indexOf(row)))
             .toList(),
-        nodeFacts.notes());
+        subject.notes());
   }
 
   private @Nullable Integer indexOf(FindingRow row) {
-    return row.node() == null ? null : indexOfNode.get(new NodeName(row.function(), row.node()));
+    return row.node() == null ? null : indexOfNode.get(subject.nodeOf(row.function(), row.node()));
   }
 
   private static Drawing.Box close(Draft box, Pool<Layout.Problem> problems) {
@@ -118,7 +117,7 @@ final class DrawingBuilder {
         open.widths.add(width(Math.max(member.label().length(), "1,000 nodes".length()) + 3));
         fill(inner, place, member.members(), body, first, places);
       } else {
-        Drawing.Facts known = nodeFacts.of(body, node);
+        Drawing.Facts known = subject.factsOf(body, node);
         Drawing.Node drawn = node(body, node, member.label(), first, facts.indexOf(known));
         nodes.set(first + node, drawn);
         places[node] = place;
@@ -150,7 +149,9 @@ final class DrawingBuilder {
         inputs,
         factsIndex,
         calls.isEmpty() ? null : calls,
-        body.isNode(node) ? changes.of(name) : null);
+        body.is(node, Ops.ARGUMENT) || body.is(node, Ops.RESULT) ? body.position(node) : null,
+        body.isNode(node) ? changes.byNode().get(name) : null,
+        body.isNode(node) ? changes.declines().get(name) : null);
   }
 
   private List<Integer> calls(Body body, int node) {

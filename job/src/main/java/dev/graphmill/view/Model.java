@@ -7,7 +7,9 @@ import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.io.FileFormat;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelSource;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.io.reader.ModelReader;
+import dev.graphmill.io.reader.Reading;
 import dev.graphmill.options.Options;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
@@ -18,14 +20,21 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file to draw, read and audited.
  *
+ * @param layered a Keras or TFLite model, which has no graphs
  * @param faults what went wrong in the audit, as {@code [CODE] message}
  */
 record Model(
-    ModelSource source, List<Subject> graphs, List<FindingRow> findings, List<String> faults) {
+    ModelSource source,
+    List<Subject> graphs,
+    @Nullable LayeredModel layered,
+    Endpoints endpoints,
+    List<FindingRow> findings,
+    List<String> faults) {
   /** A page takes some 200 bytes for each node, and a browser has to hold them all. */
   private static final long MOST_NODES = 500_000;
 
@@ -34,27 +43,47 @@ record Model(
    */
   static Model read(ModelSource source, Endpoints endpoints, Options options) throws IOException {
     try {
-      ModelFile file = new ModelReader().forEveryFormat().readModel(source).file();
-      if (file == null) {
-        throw new UsageException(
-            source.path()
-                + " is a Keras or TFLite model, which has no TensorFlow graph to draw."
-                + " `graphmill inspect --table layers` lists its layers.");
-      }
-      requireDrawable(file);
+      Reading reading = new ModelReader().forEveryFormat().readModel(source);
+      ModelFile file = reading.file();
+      Reading.Layered layered = reading.layered();
+      List<Subject> graphs =
+          file == null
+              ? List.of()
+              : file.graphs().stream()
+                  .map(graph -> new Subject(source, file, graph, endpoints, options))
+                  .toList();
+      requireDrawable(
+          graphs.stream().mapToLong(one -> one.graph().nodeCount()).sum()
+              + (layered == null ? 0 : layered.model().layers.size()));
       RowBuffer rows = new RowBuffer();
       MillPlan audit = new MillPlan(List.of(FindingRow.FINDINGS), null, options, List.of(), false);
       List<GraphException> faults = new Mill(audit).processGraphs(source, endpoints, rows).faults();
       return new Model(
           source,
-          file.graphs().stream()
-              .map(graph -> new Subject(source, file, graph, endpoints, options))
-              .toList(),
+          graphs,
+          layered == null ? null : layered.model(),
+          endpoints,
           rows.rows(FindingRow.FINDINGS),
           faults.stream().map(Model::describe).toList());
     } catch (GraphException e) {
       throw new GraphException(e.code(), source.path() + ": " + e.detail(), e);
     }
+  }
+
+  /** Throws a {@link UsageException} for a model that cannot be rewritten or compared. */
+  Model requireGraphs() {
+    if (layered != null) {
+      throw new UsageException(
+          source.path()
+              + " is a Keras or TFLite model, which can only be drawn by itself, without --passes or a second model.");
+    }
+    return this;
+  }
+
+  List<Drawable> drawables() {
+    return layered != null
+        ? List.of(new LayerGraph(layered))
+        : graphs.stream().<Drawable>map(graph -> new GraphFacts(graph, endpoints)).toList();
   }
 
   static String describe(GraphException fault) {
@@ -73,8 +102,7 @@ record Model(
     return findings.stream().filter(row -> row.graph().graphIndex() == graphIndex).toList();
   }
 
-  private static void requireDrawable(ModelFile file) {
-    long nodes = file.graphs().stream().mapToLong(model -> model.graph().nodeCount()).sum();
+  private static void requireDrawable(long nodes) {
     if (nodes > MOST_NODES) {
       throw new GraphException(
           ErrorCode.LIMIT_EXCEEDED,

@@ -16,6 +16,7 @@ import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Stage;
 import dev.graphmill.schemas.RowBuffer;
+import dev.graphmill.tables.rewrites.DeclinedRow;
 import dev.graphmill.wire.Span;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -32,6 +33,7 @@ final class Replay {
 
   private final ModelSource source;
   private final Outcome outcome;
+  private final RowBuffer rows = new RowBuffer();
 
   Replay(ModelSource source, MillPlan plan, Endpoints endpoints) throws IOException {
     this.source = source;
@@ -42,9 +44,11 @@ final class Replay {
                     new Stage(
                         stage.passes().stream().<Pass>map(Watched::new).toList(), stage.repeats()))
             .toList();
+    MillPlan explaining =
+        new MillPlan(
+            List.of(DeclinedRow.DECLINED), plan.pipeline(), plan.options(), plan.keep(), false);
     outcome =
-        new Mill(plan.withoutErrorBound(), watched)
-            .processGraphs(source, endpoints, new RowBuffer());
+        new Mill(explaining.withoutErrorBound(), watched).processGraphs(source, endpoints, rows);
   }
 
   Outcome outcome() {
@@ -55,6 +59,12 @@ final class Replay {
   @Nullable ModelSource result() {
     ModelFile file = outcome.rewritten();
     return file == null ? null : new Rewritten(source, file.encode(OutputForm.OWN));
+  }
+
+  List<DeclinedRow> declined(int graphIndex) {
+    return rows.rows(DeclinedRow.DECLINED).stream()
+        .filter(row -> row.graph().graphIndex() == graphIndex)
+        .toList();
   }
 
   /** Null if the graph was kept as it was. */
@@ -71,6 +81,11 @@ final class Replay {
     }
 
     @Override
+    public boolean mayCompleteFusions() {
+      return pass.mayCompleteFusions();
+    }
+
+    @Override
     public PassInfo info() {
       return pass.info();
     }
@@ -79,6 +94,7 @@ final class Replay {
     public void run(Graph graph, GraphRewriter rewriter) {
       PassHistory history = histories.computeIfAbsent(graph, PassHistory::new);
       long edits = graph.editCount();
+      rewriter.watchCopies((from, to) -> history.copied(from, to, pass.info().name()));
       pass.run(graph, rewriter);
       if (graph.editCount() != edits) {
         history.record(pass.info().name());

@@ -44,9 +44,12 @@ public final class ViewPage {
       throws IOException {
     model = Model.read(source, endpoints, plan.options());
     if (other != null) {
-      comparison = Comparison.withFile(model, other, plan, endpoints);
+      comparison = Comparison.withFile(model.requireGraphs(), other, plan, endpoints);
     } else {
-      comparison = plan.pipeline() == null ? null : Comparison.withRewrite(model, plan, endpoints);
+      comparison =
+          plan.pipeline() == null
+              ? null
+              : Comparison.withRewrite(model.requireGraphs(), plan, endpoints);
     }
   }
 
@@ -74,8 +77,9 @@ public final class ViewPage {
     if (comparison == null) {
       sides.add(draw(name, model, index -> Changes.NONE));
     } else {
-      sides.add(draw(name, model, comparison::changes));
-      sides.add(draw(otherName, comparison.after(), comparison::changes));
+      Comparison compared = comparison;
+      sides.add(draw(name, model, index -> compared.changes(index, true)));
+      sides.add(draw(otherName, comparison.after(), index -> compared.changes(index, false)));
       notes.add(comparison.origin());
     }
     notes.addAll(warnings());
@@ -91,12 +95,13 @@ public final class ViewPage {
   }
 
   private Side draw(String name, Model side, IntFunction<Changes> changes) {
+    List<Drawable> graphs = side.drawables();
     return new Side(
         name,
-        IntStream.range(0, side.graphs().size())
+        IntStream.range(0, graphs.size())
             .mapToObj(
                 index ->
-                    new DrawingBuilder(side.graphs().get(index), changes.apply(index), facts)
+                    new DrawingBuilder(graphs.get(index), changes.apply(index), facts)
                         .draw(side.findingsOf(index), problems))
             .toList());
   }

@@ -72,3 +72,12 @@ export function definitions(entries) {
 export function severityBadge(severity) {
   return element("span", { class: `badge ${severity}` }, severity);
 }
+
+/**
+ * A message whose `quoted` parts are shown as code.
+ * @param {string} text
+ * @returns {Child[]}
+ */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
+}

@@ -9,8 +9,16 @@ export function number(value) {
  * @param {number} value
  * @param {string} noun
  */
+export function plural(value, noun) {
+  return value === 1 ? noun : `${noun}s`;
+}
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
 export function count(value, noun) {
-  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+  return `${number(value)} ${plural(value, noun)}`;
 }
 
 /**
@@ -26,6 +34,11 @@ export function percent(share) {
     return ">99.9%";
   }
   return Number(text) === 0 ? (share > 0 ? "<0.1%" : ">-0.1%") : `${text}%`;
+}
+
+/** @param {number} gain */
+export function times(gain) {
+  return `${gain.toFixed(2)}\u00d7`;
 }
 
 /** @param {number} value */

@@ -30,7 +30,8 @@ import { byId } from "../page/dom.js";
  *   bytes?: number, nodes?: number, functions?: number, const_bytes?: number, tensorflow_version?: string,
  *   keras_version?: string, parameters?: number, multiply_adds?: number, xla?: number, status?: string,
  *   nodes_after?: number, bytes_before?: number, bytes_after?: number, protected_by?: string, verified?: string,
- *   verify_reason?: string, verify_inputs?: string, max_error?: string}} Model
+ *   verify_reason?: string, verify_inputs?: string, max_error?: string, held_back?: boolean, serving_verdict?: string,
+ *   start_gain?: number, memory_gain?: number, step_gain?: number}} Model
  */
 
 /**

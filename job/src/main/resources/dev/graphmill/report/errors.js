@@ -1,8 +1,9 @@
-import { element, note } from "../page/dom.js";
+import { addressOf, setting } from "../page/address.js";
+import { element, note, prose } from "../page/dom.js";
 import { count, number, searchable, searchWords } from "../page/text.js";
-import { addressOf, setting } from "./address.js";
 import { data, faults, faultTotal, shortName } from "./data.js";
 import { leftOut, matchCount, menuOfValues, paged, section } from "./parts.js";
+import { allOf, amongPaths, sqlCommand, sqlText, takeOut } from "./takeout.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Fault } from "./data.js" */
@@ -31,13 +32,27 @@ export function errorsView() {
         "Any code",
         faults.map((fault) => fault.code),
       ),
-      matchCount(`${number(found.length)} of ${count(faults.length, "error")}`),
+      matchCount(`${number(found.length)} of ${count(faults.length, "failure")}`),
     ]),
     (data.counts.errors ?? 0) > faultTotal &&
-      note(`The errors table has ${number(data.counts.errors ?? 0)} rows, since several steps may run into one fault.`),
+      note(
+        `The errors table has ${count(data.counts.errors ?? 0, "row")}, since several steps may run into one fault.`,
+      ),
     group("Unreadable files", "These look like models, but gave none.", true),
     group("Failed steps", "These were read, but an analysis, a pass or the verification failed on them.", false),
     leftOut(faultTotal - faults.length, "error", "SELECT * FROM errors"),
+    takeOut(
+      "failure",
+      found.length,
+      () => found.map(({ path, code, message }) => ({ Path: path, Code: code, Message: message })),
+      () => {
+        const conditions = [
+          ...(code ? [`code = ${sqlText(code)}`] : []),
+          ...(words.length > 0 ? [amongPaths(found)] : []),
+        ];
+        return [sqlCommand(`SELECT * FROM errors WHERE ${allOf(conditions)}`)];
+      },
+    ),
   ];
 }
 
@@ -58,7 +73,7 @@ export function faultList(rows) {
         element("span", { class: "where" }, ` graph ${fault.graph_indices}`);
       return element("li", {}, [
         element("p", {}, element("span", { class: "badge error" }, fault.code), " ", name, graphs),
-        element("p", {}, fault.message),
+        element("p", {}, prose(fault.message)),
       ]);
     }),
   );

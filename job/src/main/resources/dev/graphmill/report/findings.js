@@ -1,6 +1,6 @@
+import { addressOf, addressWith, setting } from "../page/address.js";
 import { element, note, severityBadge } from "../page/dom.js";
 import { count, number, searchWords } from "../page/text.js";
-import { addressOf, addressWith, setting } from "./address.js";
 import { data, detailsOf, models, modelTotal } from "./data.js";
 import {
   findingList,
@@ -15,12 +15,16 @@ import {
   table,
 } from "./parts.js";
 import { isNamedBy, passingRows, rowTest } from "./search.js";
+import { allOf, amongPaths, sqlCommand, sqlText, takeOut } from "./takeout.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Finding, Model } from "./data.js" */
+/** @import { RowTest } from "./search.js" */
+
+export const findingTotal = (data.totals.rules ?? []).reduce((sum, row) => sum + row.findings, 0);
 
 const FINDINGS_AT_ONCE = 3;
-const SEARCHED_FIELDS = /** @type {const} */ (["rule", "function", "node", "op", "message"]);
+const SEARCHED_FIELDS = /** @type {const} */ (["rule", "severity", "function", "node", "op", "message", "remedy"]);
 
 const SEVERITIES = ["error", "warning", "info"];
 
@@ -81,20 +85,77 @@ export function findingsView() {
       ]),
       !rule && words.length === 0 && ruleTable(rules.filter(isWanted)),
       paged(gravestFirst, (page) => element("ul", { class: "entries" }, page.map(entry))),
+      takeOut(
+        "finding",
+        findings,
+        () => gravestFirst.flatMap(({ model, tests }) => findingCells(model, tests)),
+        () => [
+          sqlCommand(
+            findingsQuery(
+              severity,
+              rule,
+              words,
+              matches.map(({ model }) => model),
+            ),
+          ),
+        ],
+      ),
       leftOut(modelTotal - models.length, "model", "SELECT * FROM findings"),
-      words.length > 0 && leftOut(findingsLeftOut(), "finding", "SELECT * FROM findings"),
+      leftOut(findingsLeftOut(), "finding", "SELECT * FROM findings"),
     ),
   ];
 }
 
-/** How many findings the search cannot see. */
+/**
+ * @param {Model} model
+ * @param {RowTest[]} tests
+ */
+function findingCells(model, tests) {
+  const { rows } = detailsOf(model, "findings");
+  return passingRows(model, "findings", tests).map((index) => {
+    const row = rows[index];
+    return {
+      Path: model.path,
+      Graph: model.graph_index,
+      Severity: row.severity,
+      Rule: row.rule,
+      Function: row.function,
+      Node: row.node,
+      Op: row.op,
+      Message: row.message,
+      Remedy: row.remedy,
+    };
+  });
+}
+
+/**
+ * A word that names a model stands for all of its findings, as it does in the page.
+ * @param {string} severity
+ * @param {string} rule
+ * @param {string[]} words
+ * @param {Model[]} found
+ */
+function findingsQuery(severity, rule, words, found) {
+  const text = `lower(concat_ws(' ', ${SEARCHED_FIELDS.join(", ")}))`;
+  const conditions = [
+    ...(severity ? [`severity = ${sqlText(severity)}`] : []),
+    ...(rule ? [`rule = ${sqlText(rule)}`] : []),
+    ...words.map(
+      (word) =>
+        `contains(${text}, ${sqlText(word.normalize())}) OR ${amongPaths(found.filter((model) => isNamedBy(model, word)))}`,
+    ),
+  ];
+  return `SELECT * FROM findings WHERE ${allOf(conditions)}`;
+}
+
+/** How many findings the search and the CSV file cannot see. */
 function findingsLeftOut() {
   const detail = data.details.findings;
   const held = detail?.listingOfModel.reduce(
     (sum, listing) => sum + (detail.rows.listings[listing]?.cells.length ?? 0),
     0,
   );
-  return (data.counts.findings ?? 0) - (detail && held ? held / detail.rows.columns.length : 0);
+  return findingTotal - (detail && held ? held / detail.rows.columns.length : 0);
 }
 
 /** @param {string} severity */
@@ -139,7 +200,7 @@ function modelEntry(model, rows, total) {
   });
   return element("li", {}, [
     element("h3", {}, modelLink(model)),
-    findingList(rows),
+    findingList(model, rows),
     rows.length === 0
       ? leftOutOf(model, "findings", "finding", { rows, total })
       : total > rows.length && note(element("a", { href }, `${number(total - rows.length)} more in this model`)),

@@ -1,12 +1,15 @@
 // All that the run knows of one model.
-import { definitions, element, note } from "../page/dom.js";
-import { bytes, count, number, percent } from "../page/text.js";
-import { addressOf, addressWith, setting } from "./address.js";
+
+import { addressOf, addressWith, setting } from "../page/address.js";
+import { definitions, element, note, prose } from "../page/dom.js";
+import { bytes, count, number, percent, times } from "../page/text.js";
 import { detailsOf, faults, hasTable, models } from "./data.js";
+import { concernsOf, decisionOf, reasonOf, shipsRewrite } from "./decision.js";
 import { faultList } from "./errors.js";
 import { ruleFilter } from "./findings.js";
-import { modelsLeftOut, savedShare, times } from "./models.js";
+import { modelsLeftOut, savedShare } from "./models.js";
 import { findingList, leftOutOf, menu, numberColumn, paged, section, table, textColumn } from "./parts.js";
+import { shellWord } from "./takeout.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Model } from "./data.js" */
@@ -17,7 +20,7 @@ export function modelView() {
   const inFile = models.filter((model) => model.path === path).sort((a, b) => a.graph_index - b.graph_index);
   const model = inFile.find(({ graph_index }) => graph_index === Number(setting("graph")));
   if (!model) {
-    return [section(path, note("This page has no such model."), modelsLeftOut())];
+    return [listLink(), section(path, note("This page has no such model."), modelsLeftOut())];
   }
   const errors = faults.filter(
     (fault) =>
@@ -27,14 +30,20 @@ export function modelView() {
   // A link from the list of findings has come for these.
   const findingsFirst = Boolean(setting("rule") || setting("severity"));
   return [
+    listLink(),
     section(path, inFile.length > 1 && graphLinks(inFile, model), modelFacts(model)),
-    errors.length > 0 && section("Errors", faultList(errors)),
+    errors.length > 0 && section("Failures", faultList(errors)),
     findingsFirst && findings,
     model.status && rewriteSection(model),
     !findingsFirst && findings,
     signatureSection(model),
     element("div", { class: "columns" }, opSection(model), layerSection(model), weightSection(model)),
   ];
+}
+
+/** A link that was sent has no list behind it to go back to. */
+function listLink() {
+  return element("p", {}, element("a", { id: "all-models", href: addressOf({ view: "models" }) }, "\u2190 All models"));
 }
 
 /**
@@ -62,11 +71,12 @@ function modelFacts(model) {
   /** @type {(value: number | undefined, format: (value: number) => string) => Child} */
   const known = (value, format) => value !== undefined && format(value);
   const isGraph = model.nodes !== undefined;
-  const drawn = `graphmill view '${model.path.replaceAll("'", "'\\''")}' --to model.html`;
+  const drawn = `graphmill view ${shellWord(model.path)} --to model.html`;
   return definitions([
     ["Format", model.format],
     ["Graph index", isGraph && String(model.graph_index)],
     ["Tags", model.tags],
+    ["Serving", model.serving_verdict],
     ["Size", known(model.bytes, bytes)],
     ["Nodes", known(model.nodes, number)],
     ["Functions", known(model.functions, number)],
@@ -77,7 +87,7 @@ function modelFacts(model) {
     ["Keras", model.keras_version],
     ["XLA coverage", known(model.xla, percent)],
     // That command reads a local file, and no entry of an archive.
-    ["To draw it", isGraph && model.path.startsWith("/") && !model.path.includes("!/") && element("code", {}, drawn)],
+    ["To draw it", model.path.startsWith("/") && !model.path.includes("!/") && element("code", {}, drawn)],
   ]);
 }
 
@@ -111,19 +121,26 @@ function rewriteSection(model) {
     `${value < 100 ? value.toPrecision(3) : number(Math.round(value))} ms`;
   /** @type {(time: number | undefined, size: number | undefined) => string} */
   const cost = (time, size) => (time === undefined ? bytes(size ?? 0) : millis(time));
+  const changed = model.status === "optimized";
   const guessed =
     model.protected_by === "guessed" ? ": a tensor that callers fetch may be gone. Name them with --manifest." : "";
   return section(
     "Rewrite",
     definitions([
+      ["Export writes", `${decisionOf(model)} (${reasonOf(model)})`],
+      ["Look at", concernsOf(model).join(", ")],
       ["Status", model.status],
-      ["Nodes", beforeAndAfter(model.nodes, model.nodes_after)],
-      ["Size", beforeAndAfter(model.bytes_before, model.bytes_after, bytes)],
-      ["Protected names", model.protected_by + guessed],
-      ["Verification", model.verified + (verification.length > 0 ? ` (${verification.join("; ")})` : "")],
+      ["Nodes", changed && beforeAndAfter(model.nodes, model.nodes_after)],
+      ["Size", changed && beforeAndAfter(model.bytes_before, model.bytes_after, bytes)],
+      ["Protected names", changed && model.protected_by + guessed],
+      [
+        "Verification",
+        (changed || model.verified !== "not-run") &&
+          prose(model.verified + (verification.length > 0 ? ` (${verification.join("; ")})` : "")),
+      ],
       [
         "Measured gain",
-        benefits.length === 0 && (hasTable("benefits") ? "not measured" : "not measured (use --measure)"),
+        changed && benefits.length === 0 && (hasTable("benefits") ? "not measured" : "not measured (use --measure)"),
       ],
     ]),
     subsection("Measured gain", benefits, (rows) =>
@@ -156,7 +173,7 @@ function rewriteSection(model) {
       ]),
       leftOutOf(model, "declined", "node", declined),
     ]),
-    notes.rows.filter((row) => row.key === "warning").map((row) => note(`${row.pass} warns: ${row.value}.`)),
+    notes.rows.filter((row) => row.key === "warning").map((row) => note(prose(`${row.pass} warns: ${row.value}.`))),
     folded(`Notes of the passes (${number(notes.total)})`, notes.total, [
       table(notes.rows, [
         textColumn("Pass", (row) => row.pass, ""),
@@ -181,7 +198,7 @@ function findingsSection(model) {
   const named = (/** @type {string[]} */ names) =>
     [...new Set(names)].map((name) => /** @type {[string, string]} */ ([name, name]));
   return section(
-    `Findings (${number(all.total)})`,
+    `Findings${shipsRewrite(model) ? " in the original" : ""} (${number(all.total)})`,
     (rules.length > 1 || severity || rule) &&
       element("div", { class: "filters" }, [
         menu("severity", "Any severity", named(rules.map((row) => row.severity))),
@@ -190,10 +207,10 @@ function findingsSection(model) {
           element("a", { class: "chip", href: addressWith({ severity: "", rule: "" }) }, "Show all"),
       ]),
     rows.length === 0 && all.rows.length === all.total && note("None."),
-    paged(rows, findingList),
+    paged(rows, (page) => findingList(model, page)),
     leftOutOf(model, "findings", "finding", all),
     folded(`Waived findings (${number(waived.total)})`, waived.total, [
-      findingList(waived.rows),
+      findingList(model, waived.rows),
       leftOutOf(model, "waived_findings", "finding", waived),
     ]),
   );
@@ -227,7 +244,7 @@ function opSection(model) {
   const rows = detailsOf(model, "ops").rows.toSorted(
     (a, b) => Math.max(b.before, b.after) - Math.max(a.before, a.after),
   );
-  const rewritten = model.status !== undefined;
+  const rewritten = model.status === "optimized";
   const signed = (/** @type {number} */ change) => (change > 0 ? "+" : "") + number(change);
   return (
     rows.length > 0 &&

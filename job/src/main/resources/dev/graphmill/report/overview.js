@@ -1,9 +1,11 @@
+import { addressOf } from "../page/address.js";
 import { element, note } from "../page/dom.js";
-import { bytes, number, percent } from "../page/text.js";
-import { addressOf } from "./address.js";
+import { bytes, number, percent, plural } from "../page/text.js";
 import { barChart } from "./bars.js";
 import { data, faultTotal, hasTable, modelTotal } from "./data.js";
+import { findingTotal } from "./findings.js";
 import { section } from "./parts.js";
+import { shippingSection } from "./shipping.js";
 
 /** @import { Child } from "../page/dom.js" */
 
@@ -13,6 +15,7 @@ export function overviewView() {
   /** @type {(table: string, what: string, how: string) => Child} */
   const hint = (table, what, how) => !hasTable(table) && note(`For ${what}, use `, element("code", {}, how), ".");
   return [
+    hasTable("rewrites") && shippingSection(),
     element("div", { class: "totals" }, totalCards()),
     element("div", { class: "columns" }, charts()),
     skipped.length > 0 && note(`Files that were skipped: ${skipped.join(", ")}.`),
@@ -27,7 +30,7 @@ function totalCards() {
   const {
     graphs = 0,
     nodes = 0,
-    findings = 0,
+
     nodes_before,
     nodes_after = 0,
     folder_bytes_before,
@@ -43,15 +46,21 @@ function totalCards() {
     );
   const fewer = nodes_before ? 1 - nodes_after / nodes_before : undefined;
   return [
-    card(number(modelTotal), modelTotal === graphs ? "graphs" : `models, ${number(graphs)} of them graphs`, "models"),
+    card(
+      number(modelTotal),
+      modelTotal === graphs
+        ? plural(graphs, "graph")
+        : `${plural(modelTotal, "model")}, ${number(graphs)} of them graphs`,
+      "models",
+    ),
     card(bytes(data.counts.bytes ?? 0), "of graph files"),
-    card(number(nodes), "nodes"),
+    card(number(nodes), plural(nodes, "node")),
     fewer !== undefined && card(percent(Math.abs(fewer)), fewer < 0 ? "more nodes" : "of nodes removed", "savings"),
     folder_bytes_before
       ? card(bytes(folder_bytes_after), `of whole models, from ${bytes(folder_bytes_before)}`, "savings")
       : null,
-    hasTable("findings") && card(number(findings), "findings", "findings"),
-    card(number(faultTotal), "errors", "errors"),
+    hasTable("findings") && card(number(findingTotal), plural(findingTotal, "finding"), "findings"),
+    card(number(faultTotal), `${plural(faultTotal, "failure")} to read or rewrite`, "errors"),
   ];
 }
 

@@ -1,9 +1,12 @@
 // The pieces that the views are made of. A control has an id, by which it gets the focus back once
 // its view is drawn anew.
-import { button, element, note, severityBadge } from "../page/dom.js";
+
+import { addressOf, addressWith, go, setting } from "../page/address.js";
+import { button, element, note, prose, severityBadge } from "../page/dom.js";
 import { count, number } from "../page/text.js";
-import { addressOf, addressWith, go, setting } from "./address.js";
-import { data, shortName } from "./data.js";
+import { shortName } from "./data.js";
+import { fateOf } from "./decision.js";
+import { shellWord, sqlCommand } from "./takeout.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Finding, Model } from "./data.js" */
@@ -12,7 +15,7 @@ import { data, shortName } from "./data.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => Child | Child[]} show
- * @property {string} [kind] the cells' class: "number", "text" to wrap, or "name" for an ellipsis
+ * @property {string} [kind] the cells' class: "number", "text" to wrap, or "name" for a path
  * @property {(row: Row) => number | string | undefined} [value] to sort by
  */
 
@@ -29,7 +32,7 @@ export function section(title, ...content) {
 /** @param {Model} model */
 export function modelLink(model) {
   const href = addressOf({ view: "model", path: model.path, graph: model.graph_index });
-  return element("a", { id: `model-${model.position}`, class: "short", href, title: model.path }, shortName(model));
+  return element("a", { id: `model-${model.position}`, class: "path", href, title: model.path }, shortName(model));
 }
 
 /**
@@ -195,8 +198,7 @@ export function matchCount(text) {
  * @param {string} [path]
  */
 export function leftOut(missing, noun, query, path) {
-  const parameter = path === undefined ? "" : ` --param '${`path=${path}`.replaceAll("'", "'\\''")}'`;
-  const command = `graphmill sql WAREHOUSE --run ${data.runId} --format csv '${query}'${parameter}`;
+  const command = sqlCommand(query) + (path === undefined ? "" : ` --param ${shellWord(`path=${path}`)}`);
   return (
     missing > 0 &&
     note(
@@ -217,25 +219,30 @@ export function leftOutOf(model, name, noun, { rows, total }) {
   return leftOut(total - rows.length, noun, query, model.path);
 }
 
-/** @param {readonly Finding[]} findings */
-export function findingList(findings) {
+/**
+ * @param {Model} model
+ * @param {readonly Finding[]} findings
+ */
+export function findingList(model, findings) {
   /** @type {(label: string, name: string | undefined) => Child[]} */
   const where = (label, name) =>
     name ? [" ", element("span", { class: "where" }, `${label} `, element("code", {}, name))] : [];
   return element(
     "ul",
     { class: "entries findings" },
-    findings.map((finding) =>
-      element("li", {}, [
+    findings.map((finding) => {
+      const fate = fateOf(model, finding);
+      return element("li", {}, [
         element("p", {}, severityBadge(finding.severity), " ", element("b", {}, finding.rule), [
           ...where("function", finding.function),
           ...where("node", finding.node),
           ...where("op", finding.op),
+          fate && element("span", { class: "where fate" }, fate),
         ]),
-        element("p", {}, finding.message),
-        finding.remedy && note(`Remedy: ${finding.remedy}`),
+        element("p", {}, prose(finding.message)),
+        finding.remedy && fate !== "gone in the rewrite" && note("Remedy: ", prose(finding.remedy)),
         finding.reason && note(`Waived: ${finding.reason}`),
-      ]),
-    ),
+      ]);
+    }),
   );
 }

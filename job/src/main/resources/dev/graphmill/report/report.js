@@ -1,10 +1,11 @@
 // The page of `graphmill report`: it draws the view that the address names.
+
+import { addressOf, addressWith, go, setting } from "../page/address.js";
 import { byId, element, fill } from "../page/dom.js";
 import { number } from "../page/text.js";
-import { addressOf, addressWith, go, setting } from "./address.js";
-import { data, faultTotal, hasTable, modelTotal } from "./data.js";
+import { commonFolder, data, faultTotal, hasTable, modelTotal } from "./data.js";
 import { errorsView } from "./errors.js";
-import { findingsView } from "./findings.js";
+import { findingsView, findingTotal } from "./findings.js";
 import { modelView } from "./model.js";
 import { modelsView, savingsView } from "./models.js";
 import { overviewView } from "./overview.js";
@@ -19,25 +20,31 @@ import { overviewView } from "./overview.js";
  * @property {string} [searches] without this, a search goes to the models
  */
 
-const MODEL_SEARCH = "Search paths, ops, layers and rules";
+const MODEL_SEARCH = "Search paths, ops, rules and outcomes";
 
 /** @type {View[]} */
 const VIEWS = [
   { name: "", tab: "Overview", draw: overviewView },
   { name: "models", tab: "Models", total: modelTotal, draw: modelsView, searches: MODEL_SEARCH },
-  ...(hasTable("rewrites") ? [{ name: "savings", tab: "Savings", draw: savingsView, searches: MODEL_SEARCH }] : []),
+  ...(hasTable("rewrites") ? [{ name: "savings", tab: "Rewrites", draw: savingsView, searches: MODEL_SEARCH }] : []),
   ...(hasTable("findings")
     ? [
         {
           name: "findings",
           tab: "Findings",
-          total: data.counts.findings ?? 0,
+          total: findingTotal,
           draw: findingsView,
           searches: "Search paths, nodes and messages",
         },
       ]
     : []),
-  { name: "errors", tab: "Errors", total: faultTotal, draw: errorsView, searches: "Search paths, codes and messages" },
+  {
+    name: "errors",
+    tab: "Failures",
+    total: faultTotal,
+    draw: errorsView,
+    searches: "Search paths, codes and messages",
+  },
   { name: "model", draw: modelView },
 ];
 
@@ -50,7 +57,11 @@ let drawnSubject = "";
 function drawTabs() {
   const tabs = VIEWS.filter(({ tab }) => tab).map((view) => {
     const current = view === currentView() && { "aria-current": "page" };
-    const attributes = { id: `tab-${view.tab}`, href: addressOf({ view: view.name }), ...current };
+    const attributes = {
+      id: `tab-${view.tab}`,
+      href: addressOf({ view: view.name, q: view.searches && setting("q") }),
+      ...current,
+    };
     return element("a", attributes, view.tab, view.total !== undefined && element("small", {}, number(view.total)));
   });
   fill(byId("tabs"), tabs);
@@ -64,6 +75,7 @@ function drawView() {
   const list = document.activeElement?.closest(".pager")?.parentElement;
   const listTop = list ? scrollY + list.getBoundingClientRect().top : undefined;
   drawTabs();
+  document.title = `${view.tab ?? setting("path").replace(commonFolder, "")} \u00b7 Graphmill report ${data.runId}`;
   searchBox.placeholder = view.searches ?? MODEL_SEARCH;
   searchBox.ariaLabel = searchBox.placeholder;
   if (searchBox.value !== setting("q")) {

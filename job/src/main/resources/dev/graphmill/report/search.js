@@ -1,7 +1,9 @@
 // Searches look at each distinct text once and unpack no row, so they keep up with typing.
+
+import { setting } from "../page/address.js";
 import { searchable, searchWords } from "../page/text.js";
-import { setting } from "./address.js";
 import { data, models } from "./data.js";
+import { concernsOf, decisionOf, reasonOf } from "./decision.js";
 
 /** @import { Details, Listing, Model } from "./data.js" */
 /** @typedef {(cells: Listing["cells"], start: number) => boolean} RowTest */
@@ -12,12 +14,18 @@ let ownTexts;
 const detailTexts = {};
 
 /**
- * Whether a word is in a model's path, format, tags or status.
+ * Whether a word is in a model's path, format or tags, or in what became of its rewrite.
  * @param {Model} model
  * @param {string} word
  */
 export function isNamedBy(model, word) {
-  ownTexts ??= models.map(({ path, format, tags, status }) => searchable([path, format, tags, status].join("\n")));
+  ownTexts ??= models.map((model) => {
+    const { path, format, tags, status, verified, protected_by, serving_verdict } = model;
+    const rewrite = status
+      ? [status, verified, protected_by, decisionOf(model), reasonOf(model), ...concernsOf(model)]
+      : [];
+    return searchable([path, format, tags, serving_verdict, ...rewrite].join("\n"));
+  });
   return ownTexts[model.position].includes(word);
 }
 

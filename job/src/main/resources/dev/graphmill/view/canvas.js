@@ -4,6 +4,7 @@ import { arrange } from "./arrange.js";
 import { CONTROL_PORT } from "./graph.js";
 import { Item } from "./items.js";
 import { addShape, curveBetween, nearestPainted, Painter } from "./paint.js";
+import { isServed, servingItem } from "./serving.js";
 
 /** @import { Rectangle } from "./arrange.js" */
 /** @import { Colouring } from "./colours.js" */
@@ -97,6 +98,7 @@ export class Canvas {
       this.painted.get(focused)?.handle.focus({ preventScroll: true });
     }
     for (const [item, { handle }] of this.painted) {
+      handle.classList.toggle("idle", !isServed(item));
       handle.onclick = () => this.onChoose(item);
       handle.onkeydown = (event) => {
         if (event.key === "Enter" || event.key === " ") {
@@ -155,6 +157,12 @@ export class Canvas {
     }
   }
 
+  focusSelected() {
+    if (this.selected && !this.element.hidden) {
+      this.painted.get(this.selected)?.handle.focus({ preventScroll: true });
+    }
+  }
+
   /** @param {string} key */
   paintedItem(key) {
     return [...this.painted.keys()].find((item) => item.key === key);
@@ -189,13 +197,22 @@ export class Canvas {
     }
   }
 
-  /** Shows all of the graph if it can then be read, and otherwise where it starts. */
+  /** Shows all that the serving signature runs if it can then be read, and otherwise where that starts. */
   showStart() {
-    this.frame(this.bounds, READABLE_SCALE);
+    const main = servingItem(this.root);
+    const served = [...this.painted].filter(([item]) => item.parent === main && isServed(item)).map(([, area]) => area);
+    const [left, top] = [d3.min(served, ({ x }) => x), d3.min(served, ({ y }) => y)];
+    if (left === undefined || top === undefined) {
+      this.frame(this.bounds, READABLE_SCALE);
+      return;
+    }
+    const right = Math.max(...served.map(({ x, width }) => x + width));
+    const bottom = Math.max(...served.map(({ y, height }) => y + height));
+    this.frame({ x: left, y: top, width: right - left, height: bottom - top }, READABLE_SCALE);
   }
 
   /**
-   * Centres on an area, or on its topmost item if all of it does not fit at the least scale.
+   * Centres on an area, or on its first rows if all of it does not fit at the least scale.
    * @param {Rectangle} area
    * @param {number} leastScale
    */
@@ -207,10 +224,23 @@ export class Canvas {
     const fitting = Math.min((width - MARGIN / 2) / area.width, (height - 2 * MARGIN) / area.height, 1.1);
     const scale = Math.max(fitting, leastScale, 0.002);
     const tooWide = area.width * scale > width;
-    const inside = [...this.painted.values()].filter(
-      ({ x, y, width }) => y > area.y && x >= area.x && x + width <= area.x + area.width,
+
+    const firstScreen = [...this.painted].flatMap(([item, one]) =>
+      tooWide &&
+      one.y >= area.y &&
+      one.x >= area.x &&
+      one.x + one.width <= area.x + area.width &&
+      one.width < width / scale &&
+      isServed(item)
+        ? [one]
+        : [],
     );
-    const middle = (tooWide && d3.least(inside, ({ y }) => y)) || area;
+    const nearest = d3.sort(firstScreen, ({ y }) => y);
+    const shownRows = d3.sort(
+      nearest.filter(({ y }) => y < nearest[0].y + height / scale),
+      ({ x }) => x,
+    );
+    const middle = shownRows[Math.floor(shownRows.length / 2)] ?? area;
     // No further to a side than leaves the screen full.
     const play = Math.max(0, area.width - (width - MARGIN) / scale) / 2;
     const offset = middle.x + middle.width / 2 - (area.x + area.width / 2);

@@ -14,10 +14,14 @@ export const BACK_EDGE_COLOUR = "#c2278f";
 
 /** @type {[string, string, RegExp][]} */
 const OP_KINDS = [
-  ["input", "#2a9d8f", /^(Placeholder.*|argument)$/],
+  ["input", "#2a9d8f", /^(Placeholder.*|argument|Input(Layer)?)$/],
   ["constant", "#b9c2cc", /^(Host)?Const$/],
   ["variable", "#a0785a", /Variable|VarHandle|VarIsInit|^Assign|Apply/],
-  ["layer", "#2f6fb0", /Conv(2D|3D|$)|MatMul|Einsum|LSTM|GRU|RNN|^BiasAdd|Gather|Pool/],
+  [
+    "layer",
+    "#2f6fb0",
+    /Conv(2D|3D|$)|MatMul|Einsum|LSTM|GRU|RNN|^BiasAdd|Gather|Pool|Dense|Embedding|Attention|CONV|POOL|FULLY_CONNECTED/,
+  ],
   ["activation", "#d1603d", /Relu|Sigmoid|^Tanh|Softmax|^Softplus|^Elu|^Selu/],
   ["normalization", "#59a14f", /BatchNorm|^LRN/],
   [
@@ -28,6 +32,33 @@ const OP_KINDS = [
   ["shape", "#d9a521", /Shape|Reshape|Transpose|Slice|Concat|Split|Squeeze|ExpandDims|^Pack|^Unpack|^Pad|^Tile/],
 ];
 const kindOfFacts = data.facts.map(({ op }) => OP_KINDS.find(([, , pattern]) => pattern.test(op))?.[0]);
+
+/**
+ * Loop frames have long names that differ somewhere in the middle. Each gets the part that differs.
+ * @returns {Map<string | undefined, string>}
+ */
+function labelLoops() {
+  const names = [...new Set(data.facts.flatMap(({ loop }) => loop ?? []))];
+  const paths = names.map((name) => name.split("/"));
+  const shortest = Math.min(...paths.map((path) => path.length));
+  /** @type {(most: number, place: (shared: number) => number) => number} */
+  const sharedParts = (most, place) => {
+    let shared = 0;
+    while (
+      paths.length > 1 &&
+      shared < most &&
+      paths.every((path) => path.at(place(shared)) === paths[0].at(place(shared)))
+    ) {
+      shared++;
+    }
+    return shared;
+  };
+  const front = sharedParts(shortest - 1, (shared) => shared);
+  const back = sharedParts(shortest - 1 - front, (shared) => -1 - shared);
+  return new Map(paths.map((path, index) => [names[index], path.slice(front, path.length - back).join("/")]));
+}
+
+const loopLabels = labelLoops();
 
 /** @param {Record<string, string>} colours */
 function fixedColours(colours) {
@@ -50,7 +81,7 @@ const OF_CHANGES = [
   {
     title: "Changes",
     category: (graph, node) => graph.nodes[node].change?.kind,
-    colour: fixedColours({ removed: "#d23f31", added: "#2e9e53", changed: "#e0a030" }),
+    colour: fixedColours({ removed: "#d23f31", added: "#2e9e53", changed: "#e0a030", moved: "#b9c2cc" }),
     none: "No node differs.",
   },
   {
@@ -72,7 +103,7 @@ export const COLOURINGS = [
   },
   {
     title: "Loop frames",
-    category: (graph, node) => graph.facts(node).loop,
+    category: (graph, node) => loopLabels.get(graph.facts(node).loop),
     colour: endlessColours(),
     none: "No loop was found.",
   },

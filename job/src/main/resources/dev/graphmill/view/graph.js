@@ -1,6 +1,6 @@
 import { data } from "./data.js";
 
-/** @import { Drawing, Finding } from "./data.js" */
+/** @import { Drawing, Finding, NodeName } from "./data.js" */
 
 export const CONTROL_PORT = -1;
 
@@ -44,6 +44,8 @@ export class Graph {
     this.callers = this.nearestCallers();
     /** @type {Map<number, number[]>} */
     this.knownContents = new Map();
+    /** @type {Map<string, number> | undefined} */
+    this.byName = undefined;
   }
 
   /** @param {number} node */
@@ -101,17 +103,50 @@ export class Graph {
   }
 
   /**
-   * This graph's node with the name that a node has in another; -1 if there is none.
+   * What a node is called on both sides: its name after the passes, if it is still there.
+   * @param {number} node
+   */
+  identity(node) {
+    const { name, change } = this.nodes[node];
+    const { standIn, op } = this.facts(node);
+    const twin = this.side === "Before" ? change?.twin : undefined;
+    return JSON.stringify([twin?.function ?? this.functionName(node), twin?.node ?? name, standIn && op]);
+  }
+
+  /**
+   * -1 if there is no such node.
+   * @param {NodeName} wanted
+   * @param {string | false} [role] of a stand-in
+   */
+  find(wanted, role = false) {
+    this.byName ??= new Map(
+      this.nodes.map(({ name }, node) => [
+        JSON.stringify([this.functionName(node), name, this.facts(node).standIn && this.facts(node).op]),
+        node,
+      ]),
+    );
+    return this.byName.get(JSON.stringify([wanted.function, wanted.node, role])) ?? -1;
+  }
+
+  /**
+   * This graph's node that a node of the other side became, or came from; -1 if there is none.
    * @param {Graph} other
    * @param {number} node
    */
   twinOf(other, node) {
-    return this.nodes.findIndex(
-      ({ name }, index) =>
-        name === other.nodes[node].name &&
-        this.facts(index).standIn === other.facts(node).standIn &&
-        this.functionName(index) === other.functionName(node),
-    );
+    const { name, change } = other.nodes[node];
+    const { standIn, op } = other.facts(node);
+    return change?.kind === "removed" || change?.kind === "added"
+      ? -1
+      : this.find(change?.twin ?? { function: other.functionName(node), node: name }, standIn && op);
+  }
+
+  /**
+   * The nodes that run a function.
+   * @param {number} box
+   */
+  callersOf(box) {
+    return this.realNodes.filter((node) => this.nodes[node].calls?.includes(box));
   }
 
   /** For each function that the top level leads to, the call that is fewest calls away from it. */

@@ -1,12 +1,12 @@
 // What the side panel shows: the whole graph, a list of nodes, a box or a node.
-import { button, definitions, element, note, severityBadge } from "../page/dom.js";
+import { button, definitions, element, note, prose, severityBadge } from "../page/dom.js";
 import { count, number } from "../page/text.js";
 import { data } from "./data.js";
 import { CONTROL_PORT } from "./graph.js";
 import { nodesWhere } from "./search.js";
 
 /** @import { Child } from "../page/dom.js" */
-/** @import { Change, Finding } from "./data.js" */
+/** @import { Change, Finding, NodeName, Signature } from "./data.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { Item } from "./items.js" */
 /** @import { Hit } from "./search.js" */
@@ -29,6 +29,8 @@ export function overviewPanel(graphs, actions) {
     `${count(graph.realNodes.length, "node")}, ${count(graph.functions.length, "function")}`;
   return [
     panelHeading("Overview"),
+    ...signatureLists(graphs.at(-1) ?? graphs[0], actions),
+    element("h3", {}, "Model"),
     definitions([
       ...graphs.map(
         (graph) =>
@@ -36,7 +38,7 @@ export function overviewPanel(graphs, actions) {
       ),
       ["Tags", graphs[0].drawing.tags.join(", ")],
     ]),
-    ...[...notes].map((text) => note(text)),
+    ...[...notes].map((text) => note(prose(text))),
     ...changesByPass(graphs, actions),
     ...listSection("Variables that differ", data.variables, ({ name, kind, detail }) => [
       name,
@@ -58,9 +60,27 @@ export function overviewPanel(graphs, actions) {
   ];
 }
 
+/**
+ * What callers feed and fetch.
+ * @param {Graph} graph
+ * @param {Actions} actions
+ */
+function signatureLists(graph, actions) {
+  /** @type {(signature: Signature) => Child[]} */
+  const list = ({ name, guessed, endpoints }) =>
+    listSection(guessed ? `${name} (guessed)` : name, endpoints, ({ direction, key, tensor, type, node }) => [
+      `${direction} `,
+      node === undefined ? key : button(key, () => actions.reveal({ graph, node }), { class: "jump" }),
+      element("small", {}, [type, tensor !== key && tensor].filter(Boolean).join(" \u00b7 ")),
+    ]);
+  return graph.drawing.signatures.flatMap(list);
+}
+
 /** @param {Change} change */
 function describeChange({ kind, passes }) {
-  const verb = { removed: "removed", added: passes.length > 0 ? "made" : "added", changed: "changed" }[kind];
+  const verb = { removed: "removed", added: passes.length > 0 ? "made" : "added", changed: "changed", moved: "moved" }[
+    kind
+  ];
   return passes.length > 0 ? `${verb} by ${passes.join(", ")}` : verb;
 }
 
@@ -82,7 +102,7 @@ function changesByPass(graphs, actions) {
   }
   const ordered = d3.sort(
     groups,
-    ([title]) => title.startsWith("changed"),
+    ([title]) => /^(changed|moved)/.test(title),
     ([, hits]) => -hits.length,
   );
   return listSection("Changes", ordered, ([title, hits]) => [
@@ -116,7 +136,7 @@ export function boxPanel(item, actions) {
     d3.group(item.nodes(), (node) => graph.facts(node).op),
     ([, nodes]) => -nodes.length,
   );
-  const callers = graph.realNodes.filter((node) => graph.nodes[node].calls?.includes(item.box));
+  const callers = graph.callersOf(item.box);
   return [
     panelHeading(item.label),
     note(
@@ -142,10 +162,19 @@ export function boxPanel(item, actions) {
 /**
  * @param {Item} item
  * @param {(hit: Hit) => void} follow shows a neighbour
+ * @param {Graph[]} graphs
+ * @param {Actions} actions
  * @returns {Child[]}
  */
-export function nodePanel({ graph, node, calls }, follow) {
-  const { name, change } = graph.nodes[node];
+export function nodePanel(item, follow, graphs, actions) {
+  const { graph, node, calls } = item;
+  const { name, change, declines = [] } = graph.nodes[node];
+  const other = graphs.find((one) => one !== graph);
+  /** @type {(named: NodeName | undefined) => Child} */
+  const onOtherSide = (named) => {
+    const found = named && other ? other.find(named) : -1;
+    return other && found >= 0 && jumpTo({ graph: other, node: found }, actions.reveal);
+  };
   const facts = graph.facts(node);
   /** @type {(producer: number, port: number) => string} */
   const tensor = (producer, port) =>
@@ -153,6 +182,7 @@ export function nodePanel({ graph, node, calls }, follow) {
       ? "control edge"
       : `${port > 0 && port < 2 ** 30 ? `output ${port}, ` : ""}${graph.facts(producer).outputs[port] ?? ""}`;
   return [
+    breadcrumb(item, actions),
     panelHeading(name),
     definitions([
       ["Op", facts.op],
@@ -161,12 +191,20 @@ export function nodePanel({ graph, node, calls }, follow) {
         "Change",
         change && [element("b", {}, describeChange(change)), change.detail && element("small", {}, change.detail)],
       ],
+      [graph.side === "Before" ? "Became" : "Came from", onOtherSide(change?.twin)],
+      ["Replaced by", onOtherSide(change?.replacement)],
       ["Function", graph.functionName(node)],
       ["Calls", calls.map((box) => graph.boxes[box].label).join(", ")],
       ["Device", facts.device],
       ["Loop frame", facts.loop],
       ["XLA cluster", facts.cluster ?? (facts.blocker && `none (${facts.blocker})`)],
     ]),
+    ...listSection("Left alone by", declines, ({ pass, reason, meaning }) => [
+      element("b", {}, pass),
+      `: ${reason}`,
+      meaning && element("small", {}, prose(meaning)),
+    ]),
+    ...callerLinks(graph, node, actions),
     ...listSection("Findings", graph.findings.get(node) ?? [], describeFinding),
     ...listSection("Outputs", [...facts.outputs.entries()], ([port, type]) => [`${port}: `, element("code", {}, type)]),
     facts.attrs.length > 0 && element("h3", {}, "Attributes"),
@@ -182,6 +220,48 @@ export function nodePanel({ graph, node, calls }, follow) {
   ];
 }
 
+/**
+ * The calls that lead from the top level to an item's function.
+ * @param {Item} item
+ * @param {Actions} actions
+ */
+function breadcrumb(item, actions) {
+  const calls = item
+    .ancestors()
+    .filter((outer) => outer.node >= 0)
+    .reverse();
+  const steps = calls.flatMap(({ graph, node }) => [" \u203a ", jumpTo({ graph, node }, actions.reveal)]);
+  return (
+    calls.length > 0 && element("nav", { class: "note", "aria-label": "Calls that lead here" }, "Top level", steps)
+  );
+}
+
+/**
+ * For an argument, what each caller passes. For a result, what reads it after each call.
+ * @param {Graph} graph
+ * @param {number} node
+ * @param {Actions} actions
+ */
+function callerLinks(graph, node, actions) {
+  const { slot } = graph.nodes[node];
+  if (slot === undefined) {
+    return [];
+  }
+  const isArgument = graph.facts(node).op === "argument";
+  const links = graph.callersOf(graph.boxesAround(node)[0]).flatMap((call) => {
+    // The first input of a conditional picks its branch.
+    const first = Number(/^(Stateless)?(If|Case)$/.test(graph.facts(call).op));
+    const ends = isArgument
+      ? graph.inputs(call).slice(first + slot, first + slot + 1)
+      : graph.readers[call].filter(({ port }) => port === slot);
+    return ends.length > 0 ? ends.map((end) => ({ call, end: end.node })) : [{ call, end: call }];
+  });
+  return listSection(isArgument ? "Passed from" : "Returned to", links, ({ call, end }) => [
+    jumpTo({ graph, node: end }, actions.reveal),
+    end !== call && element("small", {}, `through ${graph.nodes[call].name}`),
+  ]);
+}
+
 /** @param {string} text */
 function panelHeading(text) {
   return element("h2", { tabindex: "-1" }, text);
@@ -192,7 +272,7 @@ function panelHeading(text) {
  * @returns {Child[]}
  */
 function describeFinding({ severity, rule, message, remedy }) {
-  return [severityBadge(severity), " ", element("b", {}, rule), element("p", {}, message), note(remedy)];
+  return [severityBadge(severity), " ", element("b", {}, rule), element("p", {}, prose(message)), note(prose(remedy))];
 }
 
 /**

@@ -22,9 +22,7 @@ export function nodesWhere(graphs, test) {
   for (const graph of graphs) {
     for (const node of graph.nodes.keys()) {
       if (test(graph, node)) {
-        const { standIn, op } = graph.facts(node);
-        const identity = [graph.functionName(node), graph.nodes[node].name, standIn && op];
-        hits.set(JSON.stringify(identity), { graph, node });
+        hits.set(graph.identity(node), { graph, node });
       }
     }
   }
@@ -32,17 +30,27 @@ export function nodesWhere(graphs, test) {
 }
 
 /**
- * The nodes that have every word, those with just that name or op first.
+ * The nodes that have every word, the best matches of the name first. A name may be
+ * typed as an edge or a tensor spells it, as in ^name or name:0.
  * @param {Graph[]} graphs
  * @param {string} query
  */
 export function searchNodes(graphs, query) {
-  const words = searchWords(query);
-  const whole = searchable(query.trim());
+  const words = searchWords(query).map((word) => word.replace(/^\^(?=.)|(?<=.):\d+$/g, ""));
+  const whole = words.join(" ");
   /** @type {(hit: Hit) => number} */
   const rank = ({ graph, node }) => {
     const name = searchable(graph.nodes[node].name);
-    return name === whole ? 0 : searchable(graph.facts(node).op) === whole ? 1 : name.includes(whole) ? 2 : 3;
+    const { op, cluster } = graph.facts(node);
+    const best = [
+      name === whole,
+      name.endsWith(`/${whole}`),
+      name.endsWith(whole),
+      searchable(op) === whole || cluster === whole,
+      name.includes(whole),
+      true,
+    ];
+    return best.indexOf(true);
   };
   return d3.sort(
     nodesWhere(graphs, (graph, node) => words.every((word) => textsOf(graph)[node].includes(word))),
@@ -56,8 +64,9 @@ function textsOf(graph) {
     searchTexts.get(graph) ??
     graph.nodes.map(({ name, change }, node) => {
       const rules = graph.findings.get(node)?.map(({ rule }) => rule) ?? [];
+      const { op, cluster, loop, device } = graph.facts(node);
       return searchable(
-        [name, graph.facts(node).op, graph.functionName(node), ...(change?.passes ?? []), ...rules].join(" "),
+        [name, op, cluster, loop, device, graph.functionName(node), ...(change?.passes ?? []), ...rules].join(" "),
       );
     });
   searchTexts.set(graph, texts);

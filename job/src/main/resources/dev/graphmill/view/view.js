@@ -1,12 +1,15 @@
 // The page of `graphmill view`: its state, and what each control does to it.
+import { addressOf, go, setting } from "../page/address.js";
 import { button, byId, element, fill, note } from "../page/dom.js";
 import { number } from "../page/text.js";
 import { Canvas } from "./canvas.js";
-import { BACK_EDGE_COLOUR, COLOURINGS } from "./colours.js";
+import { COLOURINGS } from "./colours.js";
 import { data } from "./data.js";
 import { Graph } from "./graph.js";
+import { legendOf } from "./legend.js";
 import { boxPanel, listPanel, nodePanel, overviewPanel } from "./panel.js";
-import { nodesWhere, searchNodes } from "./search.js";
+import { searchNodes } from "./search.js";
+import { isServed, servingItem } from "./serving.js";
 
 /** @import { Child } from "../page/dom.js" */
 /** @import { Item } from "./items.js" */
@@ -15,7 +18,6 @@ import { nodesWhere, searchNodes } from "./search.js";
 /** The page starts with as many boxes open as leave about this many items to look at. */
 const ITEMS_AT_START = 32;
 const ITEMS_AT_MOST = 3000;
-const LEGEND_ENTRIES = 40;
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const graphMenu = /** @type {HTMLSelectElement} */ (byId("graph"));
@@ -32,6 +34,9 @@ let shownSide = matchMedia("(min-width: 1000px)").matches ? "Both" : "Before";
  * @type {{title: string, content: Child[], scroll: number} | null}
  */
 let lastList = null;
+
+/** While the page follows its address, it must not add steps to the history. */
+let followsAddress = false;
 
 const actions = { reveal, list: showList };
 const allGraphs = () => canvases.map((canvas) => canvas.graph);
@@ -52,7 +57,49 @@ function showPanel(content) {
   }
 }
 
+/**
+ * Puts the selected node into the address, so that it can be sent, reloaded and gone back to.
+ * @param {Item | null} item
+ */
+function remember(item) {
+  const chosen = item && item.node >= 0 ? item : null;
+  const facts = chosen?.graph.facts(chosen.node);
+  const address = addressOf({
+    graph: graphMenu.selectedIndex,
+    side: chosen?.graph.side,
+    function: chosen?.graph.functionName(chosen.node),
+    node: chosen?.graph.nodes[chosen.node].name,
+    role: facts?.standIn ? facts.op : "",
+  });
+  if (!followsAddress && address !== (location.hash || "#")) {
+    go(address);
+  }
+}
+
+function followAddress() {
+  followsAddress = true;
+  const index = Math.min(Math.max(0, Math.trunc(Number(setting("graph"))) || 0), graphMenu.length - 1);
+  if (canvases.length === 0 || graphMenu.selectedIndex !== index) {
+    graphMenu.selectedIndex = index;
+    showChosenGraph();
+  }
+  const graph = allGraphs().find(({ side }) => side === setting("side")) ?? allGraphs()[0];
+  const node = setting("node")
+    ? graph.find({ function: setting("function"), node: setting("node") }, setting("role") || false)
+    : -1;
+  if (node < 0) {
+    showOverview();
+  } else {
+    if (shownSide !== "Both" && graph.side) {
+      showSide(graph.side);
+    }
+    reveal({ graph, node });
+  }
+  followsAddress = false;
+}
+
 function showOverview() {
+  remember(null);
   lastList = null;
   searchBox.value = "";
   for (const canvas of canvases) {
@@ -84,6 +131,7 @@ function returnButton(title, action) {
 
 /** @param {Item} item */
 function showItem(item) {
+  remember(item);
   const list = lastList;
   if (list && panel.firstChild === list.content[0]) {
     list.scroll = panel.scrollTop;
@@ -95,7 +143,7 @@ function showItem(item) {
       })
     : returnButton("Overview", showOverview);
   const follow = (/** @type {Hit} */ hit) => revealItem(item.body().find(hit.node));
-  showPanel([back, ...(item.node < 0 ? boxPanel(item, actions) : nodePanel(item, follow))]);
+  showPanel([back, ...(item.node < 0 ? boxPanel(item, actions) : nodePanel(item, follow, allGraphs(), actions))]);
 }
 
 /**
@@ -160,16 +208,18 @@ function revealItem(item) {
 /**
  * Opens boxes level by level, while no more than so many items would be drawn.
  * @param {number} most
+ * @param {Item[]} starts
+ * @param {(item: Item) => boolean} counts which items are of interest
  * @returns {boolean} whether all are open
  */
-function openUpTo(most) {
-  openKeys = new Set();
+function openUpTo(most, starts, counts) {
+  openKeys = new Set(starts.flatMap((start) => [start, ...start.ancestors()]).map(({ key }) => key));
   let drawn = 0;
-  let level = canvases.flatMap(({ root }) => root.member((item) => item.kind === "graph").contents().items);
+  let level = starts.flatMap((start) => start.contents().items).filter(counts);
   while (level.length > 0) {
     drawn += level.length / canvases.length;
     const boxes = level.filter((item) => item.opens);
-    level = boxes.flatMap((item) => item.contents().items);
+    level = boxes.flatMap((item) => item.contents().items).filter(counts);
     // A box that stands alone says nothing until it is open.
     if (level.length > 0 && drawn + level.length / canvases.length > most && drawn > 3) {
       return false;
@@ -189,30 +239,8 @@ function drawAfresh() {
 }
 
 function drawLegend() {
-  const colouring = chosenColouring();
-  const graphs = allGraphs();
-  const coloured = nodesWhere(graphs, (graph, node) => colouring.category(graph, node) !== undefined);
-  const groups = d3.sort(
-    d3.group(coloured, ({ graph, node }) => colouring.category(graph, node) ?? ""),
-    ([, hits]) => -hits.length,
-  );
-  const loopEnds = nodesWhere(graphs, (graph, node) =>
-    graph.readers[node].some((reader) => graph.isBackEdge(node, reader.node)),
-  );
-  /** @type {(title: string, colour: string, hits: Hit[]) => HTMLElement} */
-  const entry = (title, colour, hits) =>
-    button(
-      [element("span", { class: "swatch", style: `--colour: ${colour}` }), `${title} (${number(hits.length)})`],
-      () => showList(title, hits),
-      { title },
-    );
-  fill(
-    byId("legend"),
-    groups.slice(0, LEGEND_ENTRIES).map(([category, hits]) => entry(category, colouring.colour(category), hits)),
-    groups.length > LEGEND_ENTRIES && note(`and ${number(groups.length - LEGEND_ENTRIES)} smaller ones`),
-    groups.length === 0 && note(colouring.none),
-    loopEnds.length > 0 && entry("back edge", BACK_EDGE_COLOUR, loopEnds),
-  );
+  const shown = canvases.filter((canvas) => !canvas.element.hidden).map((canvas) => canvas.graph);
+  fill(byId("legend"), legendOf(shown, chosenColouring(), showList));
 }
 
 /** @param {string} side */
@@ -230,6 +258,23 @@ function showSide(side) {
       canvas.bringIntoView(canvas.selected);
     }
   }
+  drawLegend();
+}
+
+/**
+ * The panel follows, to the same node on the side that is now shown.
+ * @param {string} side
+ */
+function switchSide(side) {
+  const hadSelection = canvases.some((canvas) => canvas.selected);
+  showSide(side);
+  const item = canvases.find((canvas) => canvas.graph.side === side)?.selected;
+  if (item) {
+    showItem(item);
+  } else if (hadSelection && side !== "Both") {
+    showOverview();
+    panel.prepend(note(`What you had chosen is not in ${side}.`));
+  }
 }
 
 function showChosenGraph() {
@@ -243,8 +288,11 @@ function showChosenGraph() {
     canvases.map((canvas) => canvas.element),
   );
   byId("sides").hidden = canvases.length === 1;
-  openUpTo(ITEMS_AT_START);
-  drawLegend();
+  openUpTo(
+    ITEMS_AT_START,
+    canvases.map(({ root }) => servingItem(root)),
+    isServed,
+  );
   showOverview();
   canvases.forEach(drawCanvas);
   showSide(shownSide);
@@ -267,7 +315,7 @@ colourMenu.onchange = () => {
 };
 fill(
   byId("sides"),
-  ["Before", "After", "Both"].map((side) => button(side, () => showSide(side))),
+  ["Before", "After", "Both"].map((side) => button(side, () => switchSide(side))),
 );
 searchBox.oninput = () =>
   searchBox.value.trim() ? showList("Search results", searchNodes(allGraphs(), searchBox.value)) : showOverview();
@@ -275,10 +323,19 @@ searchBox.onkeydown = (event) => {
   const [first] = event.key === "Enter" && searchBox.value.trim() ? searchNodes(allGraphs(), searchBox.value) : [];
   if (first) {
     reveal(first);
+    // From here, Tab goes on to the node's neighbours and not back to the top of the graph.
+    event.preventDefault();
+    for (const canvas of canvases) {
+      canvas.focusSelected();
+    }
   }
 };
 byId("open-all").onclick = () => {
-  const all = openUpTo(ITEMS_AT_MOST);
+  const all = openUpTo(
+    ITEMS_AT_MOST,
+    canvases.map(({ root }) => root.member((item) => item.kind === "graph")),
+    () => true,
+  );
   drawAfresh();
   showOverview();
   if (!all) {
@@ -291,4 +348,6 @@ byId("close-all").onclick = () => {
   openKeys = new Set();
   drawAfresh();
 };
-showChosenGraph();
+
+addEventListener("popstate", followAddress);
+followAddress();

@@ -41,7 +41,8 @@ class ViewCommandTest extends CommandTest {
     assertThat(run("view", model, "--passes", "default", "--outputs", "z", "--to", out).err())
         .contains("[UNKNOWN_ENDPOINT]");
     Path keras = Registry.unpack(models).resolve("sound/recurrent.keras");
-    assertThat(run("view", keras, "--to", out).err()).contains("is a Keras or TFLite model");
+    assertThat(run("view", keras, "--passes", "default", "--to", out).err())
+        .contains("is a Keras or TFLite model");
     assertThat(out).doesNotExist();
   }
 

@@ -17,6 +17,7 @@ import dev.graphmill.graph.FactKey;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.OpCount;
+import dev.graphmill.graph.Site;
 import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
@@ -30,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -63,6 +65,7 @@ public final class GraphRewriter {
   private String checkpointPrefix = Checkpoint.SAVED_MODEL_PREFIX;
   private boolean sharesCheckpoint;
   private final Map<Class<?>, Object> leftForLater = new HashMap<>();
+  private BiConsumer<Site, Site> copyWatcher = (from, to) -> {};
   private int passRuns;
   private PassStats stats = new PassStats("");
   private boolean mayHaveCompiledBodies = true;
@@ -248,6 +251,16 @@ public final class GraphRewriter {
 
   public boolean mayUse(String op) {
     return allowedOps.test(op);
+  }
+
+  /** For a tool that follows nodes through the passes. */
+  public void watchCopies(BiConsumer<Site, Site> watcher) {
+    copyWatcher = watcher;
+  }
+
+  /** Says that a new node is a copy of one in another body. */
+  public void noteCopy(Site from, Site to) {
+    copyWatcher.accept(from, to);
   }
 
   /** Records why the pass leaves a function alone. */

@@ -43,6 +43,7 @@ final class KerasConfig {
 
   private final LayeredModel model;
   private final Map<String, Integer> names = new HashMap<>();
+  private final Map<String, String> lastInSequence = new HashMap<>();
 
   private KerasConfig(LayeredModel model) {
     this.model = model;
@@ -99,6 +100,11 @@ final class KerasConfig {
                 : (around.parent().isEmpty() ? "" : around.parent() + "/") + around.name();
         layer = new Layer(parent, text(config, "name"), type);
         model.layers.add(layer);
+        boolean inSequence = around != null && around.type().equals("Sequential");
+        model.wiring.put(
+            layer,
+            KerasWiring.of(
+                object, config, inSequence ? lastInSequence.put(parent, layer.name()) : null));
         // A wrapper renames the layer that it holds. In the older layout, every layer is built.
         boolean listed = around == null || MODELS.contains(around.type());
         boolean built = object.has("build_config") || model.format.equals(Hdf5Format.FORMAT);

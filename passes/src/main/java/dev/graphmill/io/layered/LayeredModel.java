@@ -4,6 +4,8 @@ import dev.graphmill.io.Weight;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.NodeDef;
 
@@ -22,6 +25,23 @@ public final class LayeredModel {
    * @param parent the model, wrapper or subgraph that holds it
    */
   public record Layer(String parent, String name, String type) {}
+
+  /**
+   * A tensor between layers.
+   *
+   * @param id tells it from the others of its parent
+   * @param type with the shape; empty if the file does not say
+   */
+  public record Port(String id, String name, String type) {
+    public static String typeOf(String dtype, long[] shape) {
+      return Arrays.stream(shape)
+          .mapToObj(size -> size < 0 ? "?" : String.valueOf(size))
+          .collect(Collectors.joining(",", dtype + "[", "]"));
+    }
+  }
+
+  /** What a layer reads and gives, and its plain settings. */
+  public record Wiring(List<Port> inputs, List<Port> outputs, Map<String, String> settings) {}
 
   /** The kinds of things in a model that an audit must weigh. */
   public enum Concern {
@@ -47,6 +67,7 @@ public final class LayeredModel {
 
   public final String format;
   public final List<Layer> layers = new ArrayList<>();
+  public final IdentityHashMap<Layer, Wiring> wiring = new IdentityHashMap<>();
   public final List<Weight> weights = new ArrayList<>();
   public final Set<Note> notes = new LinkedHashSet<>();
   public final List<FlexOp> flexOps = new ArrayList<>();

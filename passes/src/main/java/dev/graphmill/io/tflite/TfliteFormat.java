@@ -15,8 +15,10 @@ import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.wire.Span;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -130,6 +132,7 @@ public final class TfliteFormat implements LayeredFormat {
         Layer layer =
             new Layer(parent, outputs.isEmpty() ? "" : outputs.get(0).name(), code.name());
         model.layers.add(layer);
+        model.wiring.put(layer, wiringOf(operator, tensors, buffers));
         model.structure.add(code.name().hashCode());
         model.structure.add(Arrays.hashCode(operator.integers(OPERATOR_INPUTS)));
         model.structure.add(operator.hashOfScalars(OPERATOR_OPTIONS));
@@ -147,6 +150,27 @@ public final class TfliteFormat implements LayeredFormat {
     }
     model.hasAllWeights = true;
     return model;
+  }
+
+  /** Constant inputs are shown as settings, and not as nodes. */
+  private static LayeredModel.Wiring wiringOf(
+      FlatTable operator, List<TfliteTensor> tensors, List<Span> buffers) {
+    List<LayeredModel.Port> inputs = new ArrayList<>();
+    Map<String, String> constants = new LinkedHashMap<>();
+    for (long index : operator.integers(OPERATOR_INPUTS)) {
+      TfliteTensor tensor = index == -1 ? null : tensors.get((int) index);
+      if (tensor != null && tensor.buffer() != 0 && buffers.get(tensor.buffer()).length() > 0) {
+        constants.put(tensor.name(), tensor.asPort(index).type());
+      } else if (tensor != null) {
+        inputs.add(tensor.asPort(index));
+      }
+    }
+    List<LayeredModel.Port> outputs =
+        Arrays.stream(operator.integers(OPERATOR_OUTPUTS))
+            .filter(index -> index != -1)
+            .mapToObj(index -> tensors.get((int) index).asPort(index))
+            .toList();
+    return new LayeredModel.Wiring(inputs, outputs, constants);
   }
 
   /** A faulty converter gets every layer wrong, so one note stands for them all. */

@@ -1,6 +1,7 @@
 package dev.graphmill.io.tflite;
 
 import dev.graphmill.io.Weight;
+import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.ops.Types;
 import dev.graphmill.wire.Span;
 import java.util.List;
@@ -105,5 +106,12 @@ record TfliteTensor(
   long size(int axis) {
     int index = axis < 0 ? shape.length + axis : axis;
     return index >= 0 && index < shape.length ? Math.max(1, shape[index]) : 1;
+  }
+
+  LayeredModel.Port asPort(long index) {
+    return new LayeredModel.Port(
+        String.valueOf(index),
+        name,
+        LayeredModel.Port.typeOf(dtype, signature.length > 0 ? signature : shape));
   }
 }

@@ -7,6 +7,7 @@ import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
+import dev.graphmill.graph.Site;
 import dev.graphmill.rewrite.Edit;
 import dev.graphmill.rewrite.Exemption;
 import dev.graphmill.rewrite.Rewriter;
@@ -65,7 +66,14 @@ final class Inliner {
       }
     }
     replaceCall();
-    return edit.commit() ? copy.copies() : null;
+    if (!edit.commit()) {
+      return null;
+    }
+    Output[] copies = copy.copies();
+    for (int node : callee.nodes()) {
+      rewriter.graph().noteCopy(new Site(callee, node), new Site(caller, copies[node].node()));
+    }
+    return copies;
   }
 
   /** Handles on two devices could not pass through one node, so the gate has only control edges. */

@@ -1,9 +1,12 @@
 package dev.graphmill.view;
 
+import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.facts.shape.ShapeInference;
 import dev.graphmill.facts.shape.Shapes;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Output;
+import dev.graphmill.io.MetaGraph;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import dev.graphmill.schemas.GraphException;
@@ -14,26 +17,54 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 
-/** What the panel says of a node. A broken graph is still drawn, with a note on what it lacks. */
-final class NodeFacts {
+/**
+ * What the page says of a TensorFlow graph. A broken graph is still drawn, with a note on what it
+ * lacks.
+ */
+final class GraphFacts implements Drawable {
   private static final int MOST_OUTPUTS = 1000;
 
   private final List<String> notes = new ArrayList<>();
   private final Map<Body, Shapes> shapes;
   private final Map<NodeName, String> loops;
   private final XlaMarks xla;
+  private final Subject subject;
+  private final Endpoints endpoints;
 
-  NodeFacts(Subject subject) {
+  GraphFacts(Subject subject, Endpoints endpoints) {
+    this.subject = subject;
+    this.endpoints = endpoints;
     shapes = attempt("shapes", () -> ShapeInference.asCalled(subject.graph()), Map.of());
     loops = attempt("loop frames", () -> LoopMarks.of(subject.graph()), Map.of());
     xla = attempt("XLA clusters", () -> XlaMarks.of(subject), XlaMarks.NONE);
   }
 
-  List<String> notes() {
+  @Override
+  public Graph graph() {
+    return subject.graph();
+  }
+
+  @Override
+  public List<String> tags() {
+    MetaGraph meta = subject.model().meta();
+    return meta == null ? List.of() : meta.tags();
+  }
+
+  @Override
+  public List<Drawing.Signature> signatures() {
+    return attempt(
+        "signatures",
+        () -> new Signatures(graph().top(), this::tensor).of(subject, endpoints),
+        List.of());
+  }
+
+  @Override
+  public List<String> notes() {
     return notes;
   }
 
-  Drawing.Facts of(Body body, int node) {
+  @Override
+  public Drawing.Facts factsOf(Body body, int node) {
     if (!body.isNode(node)) {
       boolean argument = body.is(node, Ops.ARGUMENT);
       String role = argument ? "argument" : body.is(node, Ops.MISSING) ? "missing" : "result";
