@@ -5,6 +5,7 @@ import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.xla.Clusters;
 import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
@@ -45,6 +46,37 @@ final class Barriers {
       rewriter.setInput(edge.node(), edge.slot(), barrier);
     }
     readFetchedOutputs(graph.of(graph.graph().top()));
+    for (Body body : graph.graph().bodies()) {
+      if (body.function() != null && body.isRewritable()) {
+        avoidInlinedNames(graph.of(body));
+      }
+    }
+  }
+
+  /**
+   * TensorFlow names an inlined node {@code call/node}, and aborts if the calling function already
+   * has a node of that name.
+   */
+  private static void avoidInlinedNames(Rewriter rewriter) {
+    Body body = rewriter.body();
+    for (int node : body.hasOp(Ops.PARTITIONED_CALL) ? body.nodes() : new int[0]) {
+      String name = body.name(node);
+      if (isTakenByInlining(body, name)) {
+        rewriter.rename(
+            node, rewriter.steps.freshName(name, other -> !isTakenByInlining(body, other)));
+      }
+    }
+  }
+
+  private static boolean isTakenByInlining(Body body, String name) {
+    for (int slash = name.indexOf('/'); slash >= 0; slash = name.indexOf('/', slash + 1)) {
+      int call = body.find(name.substring(0, slash));
+      GraphFunction callee = call < 0 ? null : body.callee(call);
+      if (callee != null && callee.body().find(name.substring(slash + 1)) >= 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

@@ -300,6 +300,27 @@ class BarriersTest {
   }
 
   @Test
+  void functionHasNoNameThatInliningWillTake() {
+    GraphDef after =
+        assertPasses("fold-identity")
+            .on(
+                """
+                def inner(x: float) { n = Tanh(x); return n }
+                def outer(x: float) {
+                  i = Identity(x); c/n = Neg(i); c = PartitionedCall(c/n, f=inner); return c }
+                x = Placeholder(shape=[2]); y = PartitionedCall(x, f=outer)
+                """)
+            .fetching("y")
+            .leaves("Neg=1")
+            .toProto();
+    assertThat(after.getLibrary().getFunctionList())
+        .flatExtracting(function -> function.getNodeDefList())
+        .extracting(node -> node.getName())
+        .contains("c")
+        .doesNotContain("c/n");
+  }
+
+  @Test
   void conditionalStillWaitsWhenAnUnreadArgumentGoes() {
     assertPasses("fold-identity")
         .on(
