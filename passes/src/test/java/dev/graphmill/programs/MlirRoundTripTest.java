@@ -50,7 +50,14 @@ class MlirRoundTripTest {
     int compared = 0;
     for (long seed = FIRST_SEED; seed < FIRST_SEED + PROGRAMS; seed++) {
       Program program = Generator.program(seed);
-      GraphDef before = GraphText.parse(program.text());
+      // A session skips the unused parts of an If, Case or While that it lowers. An island runs
+      // them.
+      String lowered = "_lower_using_switch_merge=";
+      GraphDef before =
+          GraphText.parse(
+              islands == Islands.MERGED
+                  ? program.text().replace(lowered + true, lowered + false)
+                  : program.text());
       Map<String, Tensor> feeds = new HashMap<>();
       program
           .feeds()
@@ -58,9 +65,8 @@ class MlirRoundTripTest {
               (name, text) ->
                   feeds.put(name, TensorProtos.decode(Trial.tensorOf(text), Integer.MAX_VALUE)));
       List<Tensor> expected = run(before, feeds, program.top().targets(), program.fetches());
-      // A session skips what only an ignored argument of a call needs. An island runs it.
-      boolean maySkipOps = islands == Islands.MERGED && program.text().contains("def ");
-      if (!expected.isEmpty() && !maySkipOps && !program.text().contains("Random")) {
+
+      if (!expected.isEmpty() && !program.text().contains("Random")) {
         // An initializer is no part of the call, so it is not among the outputs.
         Endpoints endpoints = new Endpoints(List.copyOf(feeds.keySet()), program.fetches());
         GraphDef after =

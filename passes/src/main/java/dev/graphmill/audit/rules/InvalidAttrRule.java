@@ -5,6 +5,7 @@ import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.graph.AttrsKey;
+import dev.graphmill.graph.Site;
 import dev.graphmill.options.Option;
 import java.util.List;
 import org.tensorflow.proto.OpDef;
@@ -36,11 +37,18 @@ final class InvalidAttrRule implements Rule {
     audit.forEachNode(
         site -> {
           OpDef op = definitions.at(site);
-          if (op != null && AttrFaults.areFixedIn(site.body())) {
+          if (op != null && AttrFaults.areFixedIn(site.body()) && !isUnreadConstant(audit, site)) {
             site.attrs()
                 .remember(FAULTS, attrs -> AttrFaults.invalid(attrs, op))
                 .forEach(fault -> audit.reportLoadFault(site, fault));
           }
         });
+  }
+
+  /**
+   * An MLIR dump may leave out a constant's value. The module already has a not-audited warning.
+   */
+  private static boolean isUnreadConstant(Audit audit, Site site) {
+    return audit.subject().model().gap() != null && site.op().equals("Const");
   }
 }

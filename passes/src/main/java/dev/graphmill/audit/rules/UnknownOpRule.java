@@ -4,6 +4,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.Site;
 import dev.graphmill.options.Option;
 import java.util.List;
 import java.util.Set;
@@ -49,7 +50,9 @@ final class UnknownOpRule implements Rule {
                   ? site.body().op(site.node()).isRegistered()
                       || (addsOps && target.lists(site.op()))
                   : given.contains(site.op());
-          if (!known && audit.graph().function(site.op()) == null) {
+          if (!known
+              && audit.graph().function(site.op()) == null
+              && !isOfOtherDialect(audit, site)) {
             audit.reportLoadFault(
                 site,
                 site.op()
@@ -58,6 +61,13 @@ final class UnknownOpRule implements Rule {
                         : " is not in the given op list"));
           }
         });
+  }
+
+  /**
+   * An op such as {@code mhlo.add} in an MLIR dump. The module already has a not-audited warning.
+   */
+  private static boolean isOfOtherDialect(Audit audit, Site site) {
+    return audit.subject().model().gap() != null && site.op().contains(".");
   }
 
   /** TF.js looks an op up only when it runs the node. */

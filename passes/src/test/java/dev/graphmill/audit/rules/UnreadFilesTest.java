@@ -67,6 +67,24 @@ class UnreadFilesTest {
   }
 
   @Test
+  void compilerDumpGetsNoErrorForWhatWasNotRead() throws IOException {
+    String dump =
+        """
+        func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+          %c = "tf.Const"() {value = dense_resource<__elided__> : tensor<3xf32>} : () -> tensor<3xf32>
+          %y = "mhlo.add"(%x, %c) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+          return %y : tensor<3xf32>
+        }
+        """;
+    assertThat(Registry.graveFindings(file("dump.mlir", dump)))
+        .singleElement()
+        .asString()
+        .startsWith("warning not-audited");
+    assertThat(Registry.graveFindings(file("dump.mlir", dump.replace("mhlo.add", "tf.MyAdd"))))
+        .anyMatch(found -> found.startsWith("error unknown-op"));
+  }
+
+  @Test
   void anotherFileUnderTheNameOfASavedModel() throws IOException {
     byte[] graph = GraphText.parse("x = Placeholder(); y = Neg(x)").toByteArray();
     assertThat(Registry.graveFindings(ModelSource.of("m/saved_model.pb", graph)))

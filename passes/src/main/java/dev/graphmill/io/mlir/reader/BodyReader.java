@@ -21,6 +21,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.DataType;
 
 /** Makes nodes and edges of the operations of one function, flattening what only groups them. */
 final class BodyReader {
@@ -118,9 +119,13 @@ final class BodyReader {
       }
     }
     List<Value> ending = List.of();
+    boolean ended = false;
     for (Operation operation : region.operations()) {
-      if (TERMINATORS.contains(operation.name())) {
+      if (ended && region.blocks() == 1) {
+        throw module.error(operation, "the op comes after the one that ends its block");
+      } else if (TERMINATORS.contains(operation.name())) {
         ending = operation.operands();
+        ended = true;
       } else {
         read(operation);
       }
@@ -323,7 +328,10 @@ final class BodyReader {
     }
     List<String> functions = new ArrayList<>(0);
     GraphOps.forEachSymbol(attributes, functions::add);
-    boolean hasEffect = GraphOps.hasOwnEffect(op, operation) && !isReplacedByFeeds(op, operation);
+    boolean hasEffect =
+        GraphOps.hasOwnEffect(op, operation)
+            && !isReplacedByFeeds(op, operation)
+            && !readsUnfedPlaceholder(node, operation);
     for (String function : functions) {
       module.requireInLibrary(function, operation);
       hasEffect |= module.effects().hasEffects(function);
@@ -336,6 +344,22 @@ final class BodyReader {
     return listsInputs
         && REPLACED_BY_FEEDS.matcher(op).matches()
         && operation.results().stream().noneMatch(Value::isUsed);
+  }
+
+  /**
+   * Such as the ReadFile whose result has become an input. It never runs, so a later side effect
+   * that waited for it would be lost. An op that may touch a variable or a buffer keeps its place.
+   */
+  private boolean readsUnfedPlaceholder(DraftNode node, Operation operation) {
+    List<Value> operands = TensorTypes.tensors(operation.operands());
+    return listsInputs
+        && node.outputWidths.length > 0
+        && !node.is(Ops.IN_PLACE)
+        && operands.stream()
+            .anyMatch(operand -> resultOf(operand, operation).node().needsPlaceholder)
+        && !GraphOps.hasReference(operands)
+        && operands.stream()
+            .noneMatch(operand -> TensorTypes.dtype(operand.type()) == DataType.DT_RESOURCE);
   }
 
   /** Counts the op under its own name. The ops of its regions follow it in the same body. */

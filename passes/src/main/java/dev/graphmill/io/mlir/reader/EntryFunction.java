@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -82,14 +83,19 @@ final class EntryFunction {
     List<String> targets = names(function, "control_outputs");
     // A call runs all side effects, but a session only what its fetches wait for.
     List<Waits> mustRun = new ArrayList<>(List.of(reader.lastEffects()));
-    if (targets.isEmpty()) {
+    if (targets.size() < reader.targets.size()) {
       mustRun.addAll(reader.targets);
     }
     Waits effects = Waits.union(mustRun, body);
-    nameOutputs(function, named(function, "outputs", returned), reader, effects);
+    List<Named> results = named(function, "outputs", returned);
+    nameOutputs(function, results, reader, effects);
     nameTargets(targets, reader);
-    if (returned.isEmpty() && targets.isEmpty()) {
-      effects.nodes().forEach(node -> outputs.add(() -> "^" + node.name));
+    // An input that is also an output cannot wait for anything.
+    if (results.stream().allMatch(result -> inputNodes.containsKey(result.node()))) {
+      Set<String> listed = new HashSet<>(targets);
+      effects.nodes().stream()
+          .filter(node -> !listed.contains(node.name))
+          .forEach(node -> outputs.add(() -> "^" + node.name));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.graphmill.io.mlir.reader;
 import static dev.graphmill.testing.MlirText.outline;
 import static dev.graphmill.testing.MlirText.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -152,6 +153,62 @@ class MlirReaderTest {
                 Map.of("x", scalar(DataType.DT_FLOAT, 2)),
                 "y"))
         .containsExactly(-2.0);
+  }
+
+  @Test
+  void writeDoesNotWaitForWhatAFeedHasReplaced() {
+    String body =
+        """
+        %name = "tf.Placeholder"() : () -> tensor<!tf_type.string>
+        %unread = "tf.ReadFile"(%name) : (tensor<!tf_type.string>) -> tensor<!tf_type.string>
+        "tf.AssignVariableOp"(%v, %x) : (R, F) -> () loc("write")
+        %y = "tf.Neg"(%x) : (F) -> F
+        return %y : F""";
+    assertThat(outline(graph(function("%v: R, %x: F", "v,x", "y", body)).getNodeList()))
+        .endsWith("write = AssignVariableOp(v, x)", "y = Neg(x, ^write)");
+  }
+
+  private static List<String> outputsOf(String text) {
+    return requireNonNull(read(text).mlir()).outputs();
+  }
+
+  @Test
+  void writeIsAnOutputWhereNoResultCanWaitForIt() {
+    String writes =
+        """
+        "tf.AssignVariableOp"(%v, %x) : (R, F) -> () loc("first")
+        "tf.AssignAddVariableOp"(%v, %x) : (R, F) -> () loc("second")
+        """;
+    assertThat(outputsOf(function("%v: R, %x: F", "v,x", "x", writes + "return %x : F")))
+        .containsExactly("x", "^second");
+    String text = function("%v: R, %x: F", "v,x", "", writes + "return");
+    assertThat(outputsOf(text.replace("outputs = \"", "control_outputs = \"first")))
+        .containsExactly("^first", "^second");
+    assertThat(outputsOf(text.replace("outputs = \"", "control_outputs = \"second")))
+        .containsExactly("^second");
+  }
+
+  @Test
+  void fetchedTokenWithoutANameStillRuns() {
+    String body =
+        """
+        tf_executor.graph {
+          %a = tf_executor.island wraps "tf.NoOp"() : () -> () loc("named")
+          %b = tf_executor.island wraps "tf.AssignVariableOp"(%v, %x) : (R, F) -> () loc("write")
+          tf_executor.fetch %a, %b : !tf_executor.control, !tf_executor.control
+        }
+        return""";
+    String text = function("%v: R, %x: F", "v,x", "", body);
+    assertThat(outputsOf(text.replace("outputs = \"", "control_outputs = \"named")))
+        .containsExactly("^named", "^write");
+  }
+
+  @Test
+  void opAfterAReturnIsAnError() {
+    String body = "return %x : F\n%y = \"tf.Neg\"(%x) : (F) -> F\nreturn %y : F";
+    assertThatThrownBy(() -> read(function("%x: F", "x", "y", body)))
+        .hasMessageContaining("Line 3")
+        .hasMessageContaining("ends its block");
   }
 
   @Test
