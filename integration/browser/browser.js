@@ -1,10 +1,11 @@
-// One Chromium for all tests. BrowserTest.java makes the pages, and names their folder.
+// One browser for all tests: Chromium, or the Firefox that GRAPHMILL_FIREFOX names.
+// BrowserTest.java makes the pages, and names their folder.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @import { Browser, Locator, Page } from "playwright-core" */
 
@@ -17,6 +18,13 @@ export const HOSTILE_NAME = "</script><img src=x onerror=console.error(1)>";
 let started;
 
 export function browser() {
+  if (process.env.GRAPHMILL_FIREFOX) {
+    started ??= firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.GRAPHMILL_FIREFOX,
+      firefoxUserPrefs: { "network.dns.disabled": true },
+    });
+  }
   started ??= chromium.launch({
     executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
     args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"],
