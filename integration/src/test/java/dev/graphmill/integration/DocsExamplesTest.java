@@ -42,7 +42,7 @@ class DocsExamplesTest {
       while (example.find()) {
         String command = example.group(1);
         String shown = example.group(2);
-        if (command.matches("(?s)(\\./)?graphmill .*") && !command.contains("../shared")) {
+        if (command.matches("(?s)((\\./)?graphmill|mkdir|echo) .*") && !command.contains("../shared")) {
           shown = replay(page, command, shown);
           replayed++;
         }
@@ -59,7 +59,11 @@ class DocsExamplesTest {
   private String replay(String page, String command, String shown) throws Exception {
     String printed =
         Program.output(
-            scratch, Map.of(), "bash", "-c", command.replaceFirst("^graphmill", "./graphmill"));
+            scratch,
+            Map.of("GRAPHMILL_TENSORFLOW", scratch.resolve("tensorflow").toString()),
+            "bash",
+            "-c",
+            command.replaceFirst("^graphmill", "./graphmill"));
     if (shown.isBlank()) {
       return shown;
     }
