@@ -11,6 +11,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Replays every {@code console} block of the README and the docs, in order, in one scratch folder.
@@ -42,7 +44,8 @@ class DocsExamplesTest {
       while (example.find()) {
         String command = example.group(1);
         String shown = example.group(2);
-        if (command.matches("(?s)((\\./)?graphmill|mkdir|echo) .*") && !command.contains("../shared")) {
+        if (command.matches("(?s)((\\./)?graphmill|mkdir|echo) .*")
+            && !command.contains("../shared")) {
           shown = replay(page, command, shown);
           replayed++;
         }
@@ -53,6 +56,31 @@ class DocsExamplesTest {
       }
     }
     assertThat(replayed).isGreaterThan(5);
+  }
+
+  /** An indented command is not replayed, so only one that needs a remote store may be. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "audits",
+        "clustering",
+        "commands",
+        "cookbook",
+        "mlir",
+        "operations",
+        "passes",
+        "report",
+        "serving",
+        "spark",
+        "specialist-rewrites",
+        "verifying",
+        "view",
+        "will-it-serve"
+      })
+  void localCommandsAreInConsoleBlocks(String page) throws Exception {
+    assertThat(Files.readAllLines(Site.ROOT.resolve("docs/" + page + ".md")))
+        .filteredOn(line -> line.matches(" {4}(\\./)?graphmill .*"))
+        .allMatch(line -> line.contains("://"));
   }
 
   /** Returns what the page should show. */

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "audit",
     description =
-        "Scan, and check every graph: will it load, what does it touch, what was left in?",
+        "Find models that will not load, can reach files or Python, or still have training nodes.",
     footer = {
       "  graphmill audit models/ --out warehouse --target tflite",
       "  graphmill audit models/ --out warehouse --fail-on warning --waive 'host-effect=legacy/**'"
@@ -33,7 +33,7 @@ final class AuditCommand extends JobCommand {
       names = "--fail-on",
       paramLabel = "SEVERITY",
       order = 10,
-      description = "Exit with 1 on a finding this grave or graver: error, warning or info.")
+      description = "Exit with 1 on a finding of this severity or higher: error, warning or info.")
   @Nullable Severity failOn;
 
   @Option(

@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "export",
-    description = "Write a run's optimized models out as files, laid out as the inputs were.",
+    description = "Write a run's optimized models as files, in the folder layout of the inputs.",
     footer = {
       "  graphmill export warehouse --to optimized",
       "  graphmill export warehouse --to serving --all --verified-only",
@@ -46,7 +46,8 @@ final class ExportCommand extends Subcommand {
       names = "--where",
       paramLabel = "SQL",
       order = 1,
-      description = "A condition on the columns of `graphs` and `rewrites`.")
+      description =
+          "Choose the rewrites to export, by a condition on the columns of `graphs` and `rewrites`.")
   @Nullable String where;
 
   @Option(
@@ -70,7 +71,7 @@ final class ExportCommand extends Subcommand {
       paramLabel = "KEY=VALUE",
       order = 2,
       description =
-          "`mlir.islands=merged` writes MLIR with few islands. Default: as the run was told.")
+          "`mlir.islands=merged` writes MLIR with few islands. Default: the run's setting.")
   Map<String, String> options = new LinkedHashMap<>();
 
   @Option(
@@ -82,8 +83,7 @@ final class ExportCommand extends Subcommand {
   @Option(
       names = "--all",
       order = 4,
-      description =
-          "Write the whole registry: also the original of each other model, and every other file.")
+      description = "Write the whole registry, including unoptimized models and all other files.")
   boolean all;
 
   @Option(

@@ -19,7 +19,7 @@ final class JarOptions {
       split = ",",
       order = 92,
       description =
-          "Storage connectors, or your own passes and rules, to add here and on the executors.")
+          "Jars of storage connectors, or of your own passes and rules, for the driver and executors.")
   private List<String> jars = new ArrayList<>();
 
   private boolean loaded;

@@ -42,7 +42,7 @@ abstract class JobCommand extends Subcommand {
       paramLabel = "WAREHOUSE",
       required = true,
       order = 0,
-      description = "The folder that gets the new run.")
+      description = "The folder to write this job's tables in, as a new run.")
   String warehouse;
 
   @Option(
@@ -57,7 +57,7 @@ abstract class JobCommand extends Subcommand {
       names = "--include",
       paramLabel = "GLOB",
       order = 21,
-      description = "Take only the files that match.")
+      description = "Read only the files that match.")
   List<String> include = new ArrayList<>();
 
   @Option(
@@ -85,7 +85,7 @@ abstract class JobCommand extends Subcommand {
       names = "--name-column",
       paramLabel = "NAME",
       order = 25,
-      description = "The column that names each of those models.")
+      description = "With --content-column, the column that holds each model's name.")
   @Nullable String nameColumn;
 
   @Option(
@@ -109,28 +109,29 @@ abstract class JobCommand extends Subcommand {
       names = "--time-limit",
       paramLabel = "SECONDS",
       order = 62,
-      description = "The most that one file may take. Default: 600.")
+      description = "The time limit for one file. Default: 600.")
   double timeLimitSeconds = 600;
 
   @Option(
       names = "--memory-limit",
       paramLabel = "MIB",
       order = 63,
-      description = "What the graphs in one process may take together. Default: 80%% of its heap.")
+      description =
+          "The memory that all models in one process may use at once. Default: 80%% of its heap.")
   long memoryMebibytes;
 
   @Option(
       names = "--waive",
       paramLabel = "RULE=GLOB",
       order = 52,
-      description = "Set aside a rule's findings, or `all`, for the paths that match.")
+      description = "Waive the findings of a rule, or of `all`, for the paths that match.")
   List<String> waivers = new ArrayList<>();
 
   @Option(
       names = "--waivers",
       paramLabel = "CSV",
       order = 52,
-      description = "Rows of rule,path,reason: the findings to set aside, and why.")
+      description = "Rows of rule,path,reason: the findings to waive, and why.")
   List<String> waiverFiles = new ArrayList<>();
 
   @Mixin GraphOptions graph;

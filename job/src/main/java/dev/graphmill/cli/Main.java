@@ -25,7 +25,8 @@ import picocli.CommandLine.Command;
 /** The command line. It is also the main class under spark-submit. */
 @Command(
     name = "graphmill",
-    description = "Turns TensorFlow model files into SQL tables, and re-optimizes them.",
+    description =
+        "Audit a fleet of TensorFlow models, re-optimize them, and query their ops with SQL.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     sortOptions = false,

@@ -12,7 +12,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "optimize",
-    description = "Scan, and rewrite every graph. The inputs stay as they are.",
+    description =
+        "Optimize every model into a warehouse, for `export` to write out. Inputs are not changed.",
     footer = {
       "  graphmill optimize models/ --out warehouse",
       "  graphmill optimize models/ --out warehouse --passes inference --manifest endpoints.csv"
@@ -23,14 +24,14 @@ final class OptimizeCommand extends JobCommand {
   @Option(
       names = "--stats-only",
       order = 13,
-      description = "Measure the savings, but store no rewritten bytes.")
+      description = "Report the savings, but do not store the optimized models.")
   boolean statsOnly;
 
   @Option(
       names = "--measure",
       order = 13,
       description =
-          "Verify a few forms of each model, measure their cold start, peak memory and latency, and keep the best. That may be the original.")
+          "Verify a few variants of each model, measure their cold start, peak memory and latency, and keep the best. That may be the original.")
   boolean measure;
 
   @Override

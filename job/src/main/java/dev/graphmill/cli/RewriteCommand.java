@@ -51,7 +51,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "rewrite",
-    description = "Rewrite one model into a new file. Needs no Spark.",
+    description = "Optimize one model into a new file. Needs no Spark.",
     footer = {
       "  graphmill rewrite frozen.pb -o small.pb --passes inference --inputs image --outputs logits",
       "  graphmill rewrite saved_model_folder -o smaller_folder --verify"
@@ -77,7 +77,7 @@ final class RewriteCommand extends Subcommand {
       paramLabel = "FORMAT",
       order = 1,
       description =
-          "graphdef: write one signature as a plain frozen graph. Default: go by the name after -o.")
+          "graphdef: write one signature as a plain frozen graph. Default: by the extension of -o.")
   @Nullable Format format;
 
   @Option(

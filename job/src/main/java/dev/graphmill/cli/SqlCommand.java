@@ -42,7 +42,11 @@ final class SqlCommand extends Subcommand {
       description = "A query over the run's tables, or every run's as all_<table>.")
   @Nullable String query;
 
-  @Option(names = "--named", paramLabel = "NAME", order = 1, description = "A ready-made query.")
+  @Option(
+      names = "--named",
+      paramLabel = "NAME",
+      order = 1,
+      description = "Run a ready-made query; --list shows them.")
   @Nullable String named;
 
   @Option(names = "--list", order = 2, description = "List the named queries.")

@@ -55,7 +55,7 @@ final class ViewCommand extends Subcommand {
       paramLabel = "LIST",
       split = ",",
       order = 10,
-      description = "Show what these passes and presets make of the model. Default: none run.")
+      description = "Draw the model before and after these passes and presets. Default: no passes.")
   @Nullable List<String> passes;
 
   @Option(

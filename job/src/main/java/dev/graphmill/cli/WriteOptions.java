@@ -14,7 +14,7 @@ final class WriteOptions {
   @Option(
       names = "--follow-links",
       order = 71,
-      description = "Also copy the files that links lead to outside the inputs.")
+      description = "Also copy files through symbolic links that lead outside the inputs.")
   boolean followLinks;
 
   @Option(

@@ -20,6 +20,6 @@ public record FindingRow(
   public static final Table<FindingRow> FINDINGS =
       new Table<>(
           "findings",
-          "What the audit rules found. A finding about many like nodes names the first.",
+          "What the audit rules found. A finding about many similar nodes names only the first.",
           FindingRow.class);
 }

@@ -106,7 +106,7 @@ public final class Presets {
   private static final Preset DEFAULT =
       new Preset(
           "default",
-          "Keeps every result, without regrouping float arithmetic.",
+          "Cleans up the graph without changing any result or reordering float arithmetic.",
           null,
           List.of(
               repeated(List.of(UNWRAP, UNCLUTTER, passes(FoldConstants.class), SIMPLIFY, SHARE))));
@@ -200,7 +200,7 @@ public final class Presets {
               List.of(new QuantizeWeights(true))),
           once(
               "mend",
-              "Mends what keeps a model from running on a server with a CPU.",
+              "Repairs faults that stop a model from running on a CPU server.",
               passes(InitializeTables.class, ConvertCudnnRnn.class, ConvertToNhwc.class)),
           once(
               "data",

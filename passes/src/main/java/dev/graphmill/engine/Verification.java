@@ -42,14 +42,14 @@ final class Verification {
       Option.number(
           "verify.seconds",
           TensorFlowCheck.DEFAULT_TIME_LIMIT.toSeconds(),
-          "How long TensorFlow may take over one graph, with oneDNN off and again with it on.");
+          "The time limit for running one graph in TensorFlow. It applies separately with oneDNN off and on.");
   private static final Option<OptionalDouble> TOLERANCE =
       Option.of(
           "verify.tolerance",
           "auto",
           "auto|\\d*\\.?\\d+(e-?\\d{1,2})?",
           "auto, or a number such as 1e-3",
-          "How far floats may differ, as a share of the largest. `auto` follows the passes.",
+          "How far floats may differ, relative to the output's largest value. `auto` depends on the passes that ran.",
           text ->
               text.equals("auto")
                   ? OptionalDouble.empty()

@@ -10,7 +10,7 @@ import dev.graphmill.rewrite.Rewriter;
 /** {@code y = Relu(Identity(x))} becomes {@code y = Relu(x)}, where the copy moves nothing. */
 public final class FoldIdentity implements BodyPass {
   private static final PassInfo INFO =
-      new PassInfo("fold-identity", "Removes Identity and IdentityN nodes that move nothing.");
+      new PassInfo("fold-identity", "Removes Identity and IdentityN nodes that have no effect.");
 
   @Override
   public PassInfo info() {

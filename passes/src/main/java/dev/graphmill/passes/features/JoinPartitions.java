@@ -35,7 +35,8 @@ public final class JoinPartitions extends PatternPass {
   public JoinPartitions() {
     super(
         new PassInfo(
-            "join-partitions", "Makes a lookup in a partitioned embedding table one Gather."),
+            "join-partitions",
+            "Replaces a lookup in a partitioned embedding table with one Gather."),
         op(STITCH).becomes(JoinPartitions::join));
   }
 

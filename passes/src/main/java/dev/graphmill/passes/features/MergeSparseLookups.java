@@ -32,7 +32,8 @@ import org.tensorflow.proto.DataType;
 public final class MergeSparseLookups implements BodyPass {
   private static final PassInfo INFO =
       new PassInfo(
-              "merge-sparse-lookups", "Makes the embedding lookups of sibling feature columns one.")
+              "merge-sparse-lookups",
+              "Merges the embedding lookups of parallel feature columns into one.")
           .mayChange("The message for an id that is out of range gives it as -1.");
   private static final OpSet JOINS = OpSet.of("ConcatV2", "Pack", "AddN");
   private static final OpSet FILL = OpSet.of("SparseFillEmptyRows");

@@ -21,7 +21,8 @@ import org.tensorflow.proto.DataType;
 /** {@code Shape(x)[1]} becomes {@code 28} when x is {@code [?,28,28]}. */
 public final class FoldShapes implements BodyPass {
   private static final PassInfo INFO =
-      new PassInfo("fold-shapes", "Replaces what follows from static shapes alone by constants.");
+      new PassInfo(
+          "fold-shapes", "Replaces values that depend only on static shapes with constants.");
 
   private static final OpSet READS_SHAPE = OpSet.of("Shape", "ShapeN", "Size", "Rank");
   private static final OpSet FILLS_SHAPE = OpSet.of("ZerosLike", "OnesLike");

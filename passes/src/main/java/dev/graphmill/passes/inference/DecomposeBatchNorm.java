@@ -19,7 +19,8 @@ import org.tensorflow.proto.DataType;
 /** An inference batch norm becomes {@code x * m + (offset - mean * m)}, in plain ops. */
 public final class DecomposeBatchNorm implements BodyPass {
   private static final PassInfo INFO =
-      new PassInfo("decompose-batch-norm", "Spells an inference batch norm as arithmetic.")
+      new PassInfo(
+              "decompose-batch-norm", "Rewrites an inference batch norm as plain arithmetic ops.")
           .mayChange("Float results, by about 1e-5; by 1e-2 in 16-bit types.")
           .tolerance(1e-2)
           .options(ErrorBudget.OPTION);

@@ -24,7 +24,7 @@ public final class CancelLists extends PatternPass {
     super(
         new PassInfo(
                 "cancel-lists",
-                "Removes a list that is only made from a tensor to be stacked again.")
+                "Removes a TensorList that only unstacks a tensor and stacks it again.")
             .mayChange(
                 "An empty sequence gives an empty result, where TensorFlow refused to stack it."),
         op("TensorListStack")

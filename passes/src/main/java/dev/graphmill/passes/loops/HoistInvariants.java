@@ -52,10 +52,7 @@ public final class HoistInvariants extends LoopPass {
   private static final int FEWEST_CHEAP_NODES = 4;
 
   public HoistInvariants() {
-    super(
-        new PassInfo(
-            "hoist-invariants",
-            "Does the work that is the same in every round of a While once, before it."));
+    super(new PassInfo("hoist-invariants", "Moves loop-invariant work out of a While."));
   }
 
   @Override

@@ -16,8 +16,7 @@ public final class MergeLoopVariables extends LoopPass {
   public MergeLoopVariables() {
     super(
         new PassInfo(
-            "merge-loop-variables",
-            "Reads one of two variables of a While that are always equal."));
+            "merge-loop-variables", "Merges two loop variables of a While that are always equal."));
   }
 
   @Override

@@ -24,7 +24,7 @@ public final class SinkLoopConstants extends LoopPass {
     super(
         new PassInfo(
             "sink-loop-constants",
-            "Moves the constants that a While only passes round into its functions."));
+            "Moves constants that a While passes through unchanged into its functions."));
   }
 
   @Override

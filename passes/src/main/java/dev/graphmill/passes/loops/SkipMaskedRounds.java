@@ -30,7 +30,7 @@ public final class SkipMaskedRounds extends LoopPass {
       Option.number(
           "skip-masked-rounds.min-rounds",
           16,
-          "A loop that is known to be shorter stays, since finding its range costs about two rounds.");
+          "Skip loops known to have fewer iterations, since finding the unmasked range costs about two.");
 
   private static final DataType INDEX = DataType.DT_INT32;
   private static final DataType POSITION = DataType.DT_INT64;

@@ -21,11 +21,11 @@ public final class UnrollLoops extends LoopPass {
   /** Each node adds to the time that TensorFlow's optimizer takes before the first answer. */
   private static final Option<Long> MOST_NODES =
       Option.number(
-          "unroll-loops.max-nodes", 400, "A loop stays if unrolling it would give more nodes.");
+          "unroll-loops.max-nodes", 400, "Do not unroll a loop into more nodes than this.");
 
   public UnrollLoops() {
     super(
-        new PassInfo("unroll-loops", "Replaces a While of a few rounds by copies of its body.")
+        new PassInfo("unroll-loops", "Unrolls a While that has few iterations.")
             .options(MOST_NODES));
   }
 

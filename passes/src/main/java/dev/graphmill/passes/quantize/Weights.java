@@ -18,7 +18,8 @@ final class Weights {
   private Weights() {}
 
   static Option<Long> minElements(String pass) {
-    return Option.number(pass + ".min-elements", 1024, "Smaller constants stay as they are.");
+    return Option.number(
+        pass + ".min-elements", 1024, "Constants with fewer elements are not quantized.");
   }
 
   /** Why a Const is no weight, its values aside; null if it is one. */

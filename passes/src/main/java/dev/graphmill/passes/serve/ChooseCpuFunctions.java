@@ -27,7 +27,7 @@ public final class ChooseCpuFunctions implements Pass {
   private static final PassInfo INFO =
       new PassInfo(
               "choose-cpu-functions",
-              "Settles on the CPU form of a function that also has one for cuDNN.")
+              "Keeps only the CPU variant of a function that also has a cuDNN variant.")
           .mayChange("On a GPU, the layer no longer runs as a cuDNN kernel.")
           .options(KEEP_GPU);
   private static final List<String> MARKS =

@@ -38,7 +38,8 @@ public final class MergeLookups extends PatternPass {
 
   public MergeLookups() {
     super(
-        new PassInfo("merge-lookups", "Makes lookups in sibling embedding tables one.")
+        new PassInfo(
+                "merge-lookups", "Merges parallel lookups in several embedding tables into one.")
             .mayChange("The message for an id that is out of range gives it as -1."),
         op("ConcatV2", "Pack")
             .where((rewriter, join) -> rewriter.body().dataInputCount(join.node()) >= FEWEST)

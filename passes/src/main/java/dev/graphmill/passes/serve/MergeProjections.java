@@ -35,7 +35,7 @@ public final class MergeProjections implements BodyPass {
   private static final PassInfo INFO =
       new PassInfo(
               "merge-projections",
-              "Makes the query, key and value projections of a small attention layer one.")
+              "Merges the query, key and value projections of a small attention layer.")
           .mayChange("Float results, by about 1e-4.")
           .tolerance(1e-4)
           .options(ErrorBudget.OPTION);

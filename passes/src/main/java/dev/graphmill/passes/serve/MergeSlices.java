@@ -28,7 +28,8 @@ public final class MergeSlices implements BodyPass {
   private static final OpSet SLICE = OpSet.of("StridedSlice");
   private static final PassInfo INFO =
       new PassInfo(
-          "merge-slices", "Makes slices that cut a matrix into equal blocks of columns one Split.");
+          "merge-slices",
+          "Replaces slices that cut a matrix into equal column blocks with one Split.");
 
   @Override
   public PassInfo info() {

@@ -35,7 +35,7 @@ public final class PadProducts extends PatternPass {
       Option.number(
           "pad-products.min-rows",
           288,
-          "Weights with fewer rows stay, since the Slice would cost more than the padding saves.");
+          "Weights with fewer rows are not padded, since the Slice would cost more than the padding saves.");
 
   private static final int COLLIDING_COLUMNS = 1024;
   private static final int MORE_COLUMNS = 16;

@@ -16,7 +16,7 @@ import org.tensorflow.proto.RegisteredGradient;
 public final class PruneGradients implements Pass {
 
   private static final PassInfo INFO =
-      new PassInfo("prune-gradients", "Drops the custom gradients that no node asks for.");
+      new PassInfo("prune-gradients", "Removes custom gradient functions that no node refers to.");
 
   @Override
   public PassInfo info() {

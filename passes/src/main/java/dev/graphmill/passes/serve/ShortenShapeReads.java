@@ -22,7 +22,7 @@ public final class ShortenShapeReads implements BodyPass {
   private static final PassInfo INFO =
       new PassInfo(
           "shorten-shape-reads",
-          "Reads a shape from the earliest tensor that has it, so that equal reads merge and work done only for a shape goes.");
+          "Reads a shape from the earliest tensor that has it, so that equal reads merge and ops that ran only to give a shape can be pruned.");
   private static final OpSet SHAPE = OpSet.of("Shape");
   private static final OpSet READS_ONLY_SHAPE = SHAPE.union(OpSet.of("ZerosLike", "OnesLike"));
 

@@ -43,7 +43,7 @@ public final class SimplifyAttention extends PatternPass {
     super(
         new PassInfo(
                 "simplify-attention",
-                "Spells attention as BatchMatMul, with no Transpose that moves the last axis.")
+                "Rewrites attention as BatchMatMul, with no Transpose that moves the last axis.")
             .mayChange("The last digits of float results.")
             .tolerance(1e-4)
             .options(ErrorBudget.OPTION),

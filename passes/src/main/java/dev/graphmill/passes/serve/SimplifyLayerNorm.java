@@ -77,7 +77,7 @@ public final class SimplifyLayerNorm extends PatternPass {
     super(
         new PassInfo(
                 "simplify-layer-norm",
-                "Spells a layer normalization in fewer passes over the tensor.")
+                "Computes a layer normalization in fewer passes over the tensor.")
             .mayChange("Float results, by about 1e-5.")
             .tolerance(1e-4)
             .options(ErrorBudget.OPTION),

@@ -31,7 +31,8 @@ import org.tensorflow.proto.DataType;
  */
 public final class SwapProducts implements Pass {
   public static final Option<Long> LEAST_ROWS =
-      Option.number("swap-products.min-rows", 2048, "Weights with fewer rows stay on the right.");
+      Option.number(
+          "swap-products.min-rows", 2048, "Weights with fewer rows remain the right operand.");
 
   /**
    * With oneDNN the swapped form is slower for two to four rows. A tied table wins that back by
@@ -41,7 +42,7 @@ public final class SwapProducts implements Pass {
       Option.flag(
           "swap-products.untied",
           false,
-          "Also swaps weights that are not an embedding table as well.");
+          "Also swap weights that are not used as an embedding table.");
 
   /** The reason given for a product that only {@link #UNTIED} would swap. */
   public static final String MAY_BE_SLOWER = "may-be-slower";

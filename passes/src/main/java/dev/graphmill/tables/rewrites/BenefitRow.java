@@ -9,15 +9,17 @@ import org.jspecify.annotations.Nullable;
 public record BenefitRow(
     GraphId graph,
     @Doc(
-            "`start` (loading, and the first answer), `memory` (the peak) or `step` (one request, once warm).")
+            "`start` (cold start), `memory` (peak memory) or `step` (the latency of one request, once warm).")
         String measure,
-    @Doc("For a step, the first size of the request's first input.") @Nullable Long rows,
+    @Doc("For latency, the batch size: the first dimension of the request's first input.")
+        @Nullable Long rows,
     @Doc("What was fed: `samples`, `warmup` or `random`.") String inputs,
-    @Doc("How often each graph was timed. They take turns.") long turns,
+    @Doc("The number of trials for each graph. The two graphs are timed alternately.") long turns,
     @Doc("The original's median, in milliseconds; null for memory.") @Nullable Double millisBefore,
     @Doc("The same for the rewritten graph.") @Nullable Double millisAfter,
-    @Doc("Before over after, so more is better: the median of the turns.") double gain,
-    @Doc("The lower quartile of the turns' gains.") double gainLow,
+    @Doc("Before divided by after, so above 1 is better. It is the median over the trials.")
+        double gain,
+    @Doc("The lower quartile of the trials' gains.") double gainLow,
     @Doc("The upper quartile.") double gainHigh,
     @Doc("For memory, the original's peak in bytes, above that of an idle TensorFlow.")
         @Nullable Long bytesBefore,

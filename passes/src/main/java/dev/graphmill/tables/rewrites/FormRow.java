@@ -15,7 +15,7 @@ public record FormRow(
             "`chosen`; `beaten` by another form; `worse` than the original in something; or `not-measured`.")
         Outcome outcome,
     @Doc("What was worse, or why the form was not measured.") @Nullable String reason,
-    @Doc("The original's cold start over this form's, so more is better.")
+    @Doc("The original's cold start divided by this form's, so above 1 is better.")
         @Nullable Double startGain,
     @Doc("The same for peak memory.") @Nullable Double memoryGain,
     @Doc("The same for latency: the geometric mean over the request sizes.")
