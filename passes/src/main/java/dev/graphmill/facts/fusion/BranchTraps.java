@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** The side effects that the optimizer loses around an If or a Case. */
 final class BranchTraps {
-  static final OpSet CONDITIONAL = Ops.IF.union(Ops.CASE);
+  private static final OpSet CONDITIONAL = Ops.IF.union(Ops.CASE);
 
   static final List<Trap> ALL =
       List.of(
@@ -35,15 +35,14 @@ final class BranchTraps {
    * argument if no branch reads it. The cut moves the control inputs to the selector.
    */
   private static Stream<Operand> waitsThroughUnreadArgument(Operand choice) {
-    Body body = choice.body;
-    int node = choice.node;
-    boolean waitsForComputation =
-        Arrays.stream(body.controlInputs(node)).anyMatch(control -> isReadByNode(body, control));
-    return waitsForComputation
-            && IntStream.range(1, body.dataInputCount(node))
-                .anyMatch(slot -> isUnread(body, node, slot - 1))
-        ? Stream.of(choice.input(0))
-        : Stream.empty();
+    return mayLoseControls(choice.body, choice.node) ? Stream.of(choice.input(0)) : Stream.empty();
+  }
+
+  static boolean mayLoseControls(Body body, int node) {
+    return body.is(node, CONDITIONAL)
+        && Arrays.stream(body.controlInputs(node)).anyMatch(control -> isReadByNode(body, control))
+        && IntStream.range(1, body.dataInputCount(node))
+            .anyMatch(slot -> isUnread(body, node, slot - 1));
   }
 
   private static boolean isReadByNode(Body body, int node) {

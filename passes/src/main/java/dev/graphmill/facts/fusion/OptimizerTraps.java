@@ -34,8 +34,8 @@ public final class OptimizerTraps {
   public record Edge(Body body, int node, int slot) {
     /** Whether the node's control inputs must move to the cut, because they would be lost. */
     public boolean takesControls() {
-      return (body.is(node, Ops.FUSED_BATCH_NORM) || body.is(node, BranchTraps.CONDITIONAL))
-          && body.hasControlInputs(node);
+      return (body.is(node, Ops.FUSED_BATCH_NORM) && body.hasControlInputs(node))
+          || BranchTraps.mayLoseControls(body, node);
     }
   }
 
