@@ -179,6 +179,45 @@ testPage("the overview leads with what can be shipped", "optimize.html", [DESKTO
   assert.ok((await search(page, "guessed")).includes("chain.pbtxt"));
 });
 
+/**
+ * Reloads the page with one text of its data replaced, for a case that no example has.
+ * @param {Page} page
+ * @param {string} text
+ * @param {string} replacement
+ */
+async function reloadWith(page, text, replacement) {
+  const html = await readFile(new URL(page.url()), "utf8");
+  const data = (await page.textContent("#data")) ?? "";
+  const body = html.replace(data, () => data.replaceAll(text, replacement));
+  await page.route(page.url(), (route) => route.fulfill({ body, contentType: "text/html" }));
+  await page.reload();
+}
+
+testPage("a model that export leaves out is not promised", "optimize.html", [DESKTOP], async (page) => {
+  await reloadWith(page, '"unchanged"', '"not-rewritable"');
+  await assertSays(page.locator("#decisions"), "not exported");
+  await page.click('#decisions a[href*="decision=nothing"][href*="copies"]');
+  await assertSays(page.locator("tbody"), "nothing", "only export --all copies it");
+});
+
+testPage("a fault is not called gone just because its op is", "optimize.html", [DESKTOP], async (page) => {
+  await reloadWith(page, '"debug-op"', '"non-finite-weights"');
+  await openModel(page, "batch_norm");
+  await assertSays(page.locator(".findings li", { hasText: "non-finite-weights" }).first(), "may still apply");
+});
+
+testPage("the commands of a list count as the page does", "audit.html", [DESKTOP], async (page) => {
+  for (const [tab, part] of [
+    ["Models", "graph_index FROM graphs"],
+    ["Findings", "not-audited"],
+  ]) {
+    await page.click(`#tab-${tab}`);
+    await page.click("#commands summary");
+    await page.waitForSelector("#commands code");
+    await assertSays(page.locator("#commands"), part);
+  }
+});
+
 testPage("what was verified and measured is a column and a filter", "measured.html", [DESKTOP], async (page) => {
   await page.click("#tab-Rewrites");
   await assertSays(page.locator("thead"), "Export writes", "Cold start gain", "Latency gain", "Memory gain");

@@ -138,12 +138,25 @@ testPage("an inlined node keeps its history, and says why it was left", "view-se
   assert.doesNotMatch(await panel.innerText(), /removed by/);
 });
 
+testPage("an inlined node counts as moved even if it changed", "view-served.html", [DESKTOP], async (page) => {
+  await assertSays(page.locator("#panel"), /\d+ moved by inline-calls, and changed/);
+  await assertSays(
+    await findNode(page, `inline-calls ${UNFOLDED_NORM}`),
+    "Op FusedBatchNormV3",
+    "moved by inline-calls",
+  );
+});
+
+testPage("a pass's own reason comes with what the pass does", "view-served.html", [DESKTOP], async (page) => {
+  await assertSays(await findNode(page, UNFOLDED_NORM), /no-convolution What the pass does: .*batch norm/);
+});
+
 testPage("a removed node links to what replaced it", "view-passes.html", [DESKTOP], async (page) => {
   await assertSays(await findNode(page, "conv0/kernel/read"), /Replaced by conv0\/Conv2D\/weights/);
 });
 
 testPage("signatures come first, and guesses are marked", "view-functions.html", [DESKTOP], async (page) => {
-  await assertSays(page.locator("#panel h3").first(), /Signature serving_default/i);
+  await assertSays(page.locator("#panel h3").first(), "Signature serving_default");
   await assertSays(page.locator("#panel ul").first(), /input .*float32\[/, /output .*float32\[/);
   const panel = await findNode(page, "argument __inference");
   await assertSays(panel, "Top level \u203a", /Passed from \S+/i);

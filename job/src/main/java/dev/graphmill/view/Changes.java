@@ -1,5 +1,7 @@
 package dev.graphmill.view;
 
+import dev.graphmill.engine.Passes;
+import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.tables.drift.GraphDiff;
 import dev.graphmill.tables.rewrites.DeclinedRow;
@@ -20,6 +22,7 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
    *
    * @param kind {@code removed}, {@code added}, {@code changed}, or {@code moved} if it only has
    *     another name or function
+   * @param mover the pass that moved a node which other passes changed
    * @param twin its name on the other side, if that is another
    * @param replacement for a removed node, the one that does its work now
    */
@@ -27,10 +30,20 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
       String kind,
       List<String> passes,
       @Nullable String detail,
+      @Nullable String mover,
       @Nullable NodeName twin,
-      @Nullable NodeName replacement) {}
+      @Nullable NodeName replacement) {
+    /** A change to a node that stayed where it was. */
+    Change(String kind, List<String> passes, @Nullable String detail) {
+      this(kind, passes, detail, null, null, null);
+    }
+  }
 
-  /** Why a pass left a node alone. */
+  /**
+   * Why a pass left a node alone.
+   *
+   * @param meaning the reason in words, or for a reason that only this pass has, what the pass does
+   */
   record Decline(String pass, String reason, @Nullable String meaning) {
     static Decline of(DeclinedRow row) {
       String meaning =
@@ -38,8 +51,17 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
               .filter(one -> one.label().equals(row.reason()))
               .map(Refusal::meaning)
               .findFirst()
-              .orElse(null);
+              .orElseGet(() -> summaryOf(row.pass()));
       return new Decline(row.pass(), row.reason(), meaning);
+    }
+
+    private static @Nullable String summaryOf(String pass) {
+      return Passes.all().stream()
+          .map(Pass::info)
+          .filter(info -> info.name().equals(pass))
+          .map(info -> "What the pass does: " + info.summary())
+          .findFirst()
+          .orElse(null);
     }
   }
 
@@ -49,15 +71,13 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
     for (GraphDiff.Change difference : differences) {
       NodeName node = new NodeName(difference.function(), difference.name());
       switch (difference.kind()) {
-        case "removed", "added" ->
-            byNode.put(node, new Change(difference.kind(), List.of(), null, null, null));
+        case "removed", "added" -> byNode.put(node, new Change(difference.kind(), List.of(), null));
         case "changed", "weights" ->
             byNode.merge(
                 node,
-                new Change("changed", List.of(), difference.detail(), null, null),
+                new Change("changed", List.of(), difference.detail()),
                 (one, more) ->
-                    new Change(
-                        "changed", List.of(), more.detail() + "; " + one.detail(), null, null));
+                    new Change("changed", List.of(), more.detail() + "; " + one.detail()));
         default -> {} // Counts of ops and graphs, which are about no node.
       }
     }
@@ -84,6 +104,7 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
                         List.of(last.remover),
                         last.remark,
                         null,
+                        null,
                         replacement == null ? null : replacement.name()),
                     null);
               }
@@ -105,8 +126,6 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
                   Stream.concat(Stream.ofNullable(life.maker), life.editors.stream())
                       .limit(1)
                       .toList(),
-                  null,
-                  null,
                   null)
               : byName.ofSurvivor(life, origin);
       changes.byNode.remove(life.name());
@@ -120,12 +139,11 @@ record Changes(Map<NodeName, Change> byNode, Map<NodeName, List<Decline>> declin
     List<String> editors = List.copyOf(life.editors);
     if (life.name().equals(life.origin)) {
       Change found = byNode.get(twin);
-      return found == null ? null : new Change("changed", editors, found.detail(), null, null);
+      return found == null ? null : new Change("changed", editors, found.detail());
     }
     return editors.isEmpty()
-        ? new Change("moved", Stream.ofNullable(life.mover).toList(), null, twin, null)
-        : new Change(
-            "changed", editors, life.mover == null ? null : "moved by " + life.mover, twin, null);
+        ? new Change("moved", Stream.ofNullable(life.mover).toList(), null, null, twin, null)
+        : new Change("changed", editors, null, life.mover, twin, null);
   }
 
   private void add(NodeName node, @Nullable Change change, @Nullable List<Decline> reasons) {

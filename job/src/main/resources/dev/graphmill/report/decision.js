@@ -1,5 +1,5 @@
 // What `export` will write for each model, and what its owner should look at first.
-import { detailsOf, hasTable } from "./data.js";
+import { detailsOf, hasTable, models } from "./data.js";
 
 /** @import { Model } from "./data.js" */
 
@@ -9,7 +9,17 @@ import { detailsOf, hasTable } from "./data.js";
  */
 
 const HELD_BACK_SQL = `path IN (SELECT path FROM rewrites WHERE status = 'optimized' AND verified NOT IN ('equal', 'mended') AND verify_reason IS NOT NULL)`;
-const REWRITTEN_SQL = `status = 'optimized' AND NOT ${HELD_BACK_SQL}`;
+const ONLY_SCANNED_SQL = "path NOT IN (SELECT path FROM rewrites WHERE status != 'not-rewritable')";
+
+/** How the rule `missing-weights` says that a SavedModel has no checkpoint, or none of its data. */
+const NO_CHECKPOINT = /variables.variables.(index|data-00000-of-00001) is not there/;
+const NO_CHECKPOINT_SQL = `path IN (SELECT path FROM findings WHERE rule = 'missing-weights' AND message RLIKE '${NO_CHECKPOINT.source}')`;
+
+const NOT_WRITTEN_SQL = hasTable("findings") ? `(${ONLY_SCANNED_SQL} OR ${NO_CHECKPOINT_SQL})` : ONLY_SCANNED_SQL;
+const REWRITTEN_SQL = `status = 'optimized' AND NOT ${HELD_BACK_SQL} AND NOT ${NOT_WRITTEN_SQL}`;
+
+/** A finding of one of these rules is about an op as such, so it lasts as long as the op does. */
+const RULES_ABOUT_OPS = ["unknown-op", "deprecated-op", "debug-op", "training-op", "host-effect", "opaque-payload"];
 
 /** Under this, a gain is within the noise of measuring. */
 const CLEAR_GAIN = 1.05;
@@ -27,8 +37,34 @@ const WHY_ORIGINAL = {
 };
 
 /** @param {Model} model */
+function lacksCheckpoint(model) {
+  return (
+    detailsOf(model, "rules").rows.some(({ rule }) => rule === "missing-weights") &&
+    detailsOf(model, "findings").rows.some(({ message }) => NO_CHECKPOINT.test(message))
+  );
+}
+
+/** @type {{rewritable: Set<string>, refused: Set<string>} | undefined} */
+let paths;
+
+/**
+ * Why `export` leaves out the model's whole file, if it does.
+ * @param {Model} model
+ */
+function whyNotWritten({ path }) {
+  paths ??= {
+    rewritable: new Set(models.filter(({ status }) => status !== "not-rewritable").map((model) => model.path)),
+    refused: new Set(models.filter(lacksCheckpoint).map((model) => model.path)),
+  };
+  if (!paths.rewritable.has(path)) {
+    return "it cannot be rewritten, and only export --all copies it";
+  }
+  return paths.refused.has(path) ? "its checkpoint is missing, so export refuses it" : undefined;
+}
+
+/** @param {Model} model */
 export function shipsRewrite(model) {
-  return model.status === "optimized" && !model.held_back;
+  return model.status === "optimized" && !model.held_back && !whyNotWritten(model);
 }
 
 /**
@@ -81,7 +117,12 @@ export const DECISIONS = {
     holds: (model) => shipsRewrite(model) && concernsOf(model).length > 0,
     sql: `${REWRITTEN_SQL} AND (${ANY_CONCERN_SQL})`,
   },
-  original: { title: "original", holds: (model) => !shipsRewrite(model), sql: `NOT (${REWRITTEN_SQL})` },
+  original: {
+    title: "original",
+    holds: (model) => !shipsRewrite(model) && !whyNotWritten(model),
+    sql: `NOT (${REWRITTEN_SQL}) AND NOT ${NOT_WRITTEN_SQL}`,
+  },
+  nothing: { title: "nothing", holds: (model) => whyNotWritten(model) !== undefined, sql: NOT_WRITTEN_SQL },
 };
 
 /** @param {Model} model */
@@ -95,7 +136,7 @@ export function decisionOf(model) {
  */
 export function reasonOf(model) {
   if (!shipsRewrite(model)) {
-    return WHY_ORIGINAL[model.status ?? ""];
+    return whyNotWritten(model) ?? WHY_ORIGINAL[model.status ?? ""];
   }
   return model.verified === "not-run" ? "not verified" : `verified: ${model.verified}`;
 }
@@ -146,12 +187,17 @@ export function fateOf(model, { rule, op }) {
   if (!shipsRewrite(model)) {
     return "";
   }
-  const counts = detailsOf(model, "ops").rows.find((row) => row.op === op);
-  const pruned = detailsOf(model, "passes").rows.some((row) => row.pass === "prune-dead-nodes" && row.changes > 0);
-  if (rule === "dead-nodes" ? pruned : counts?.after === 0) {
+  if (rule === "dead-nodes") {
+    const pruned = detailsOf(model, "passes").rows.some((row) => row.pass === "prune-dead-nodes" && row.changes > 0);
+    return pruned ? "gone in the rewrite" : "may still apply";
+  }
+  // Other faults can outlive their op, as a NaN does when its variable is frozen, or be mended in place.
+  const counts = RULES_ABOUT_OPS.includes(rule) && detailsOf(model, "ops").rows.find((row) => row.op === op);
+  if (!counts) {
+    return "may still apply";
+  }
+  if (counts.after === 0) {
     return "gone in the rewrite";
   }
-  const mayBeMended =
-    ["duplicate-weights", "near-size-limit", "dead-nodes"].includes(rule) || model.verified === "mended";
-  return mayBeMended || counts?.before !== counts?.after ? "may still apply" : "still applies";
+  return counts.before === counts.after && model.verified !== "mended" ? "still applies" : "may still apply";
 }

@@ -1,7 +1,7 @@
 import { addressOf, addressWith, setting } from "../page/address.js";
 import { element, note, severityBadge } from "../page/dom.js";
 import { count, number, searchWords } from "../page/text.js";
-import { data, detailsOf, models, modelTotal } from "./data.js";
+import { data, detailsOf, hasTable, models, modelTotal } from "./data.js";
 import {
   findingList,
   leftOut,
@@ -137,7 +137,10 @@ function findingCells(model, tests) {
  */
 function findingsQuery(severity, rule, words, found) {
   const text = `lower(concat_ws(' ', ${SEARCHED_FIELDS.join(", ")}))`;
+  const readModels = hasTable("models") ? " UNION SELECT path FROM models WHERE format != 'unread'" : "";
   const conditions = [
+    // The page lists a file that could not be read among the failures.
+    `rule != 'not-audited' OR path IN (SELECT path FROM graphs${readModels})`,
     ...(severity ? [`severity = ${sqlText(severity)}`] : []),
     ...(rule ? [`rule = ${sqlText(rule)}`] : []),
     ...words.map(

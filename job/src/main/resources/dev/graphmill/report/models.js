@@ -55,7 +55,8 @@ export function modelsView() {
     findings("Error findings", "error"),
     findings("Warnings", "warning"),
   ];
-  const table = hasTable("models") ? "models" : "graphs";
+  // As in the page, a file with several graphs has a row for each.
+  const table = hasTable("models") ? "models LEFT JOIN (SELECT path, graph_index FROM graphs) USING (path)" : "graphs";
   const commands = () => {
     const conditions = [...(hasTable("models") ? ["format != 'unread'"] : []), ...searchConditions(found)];
     return [sqlCommand(`SELECT * FROM ${table} WHERE ${allOf(conditions)}`)];

@@ -20,17 +20,18 @@ const ADVICE = {
 export function shippingSection() {
   const all = models.filter((model) => model.status);
   const shipped = all.filter(shipsRewrite);
-  const originals = [...new Set(all.map((model) => model.status ?? ""))].map((status) => ({
-    status,
-    alike: all.filter((model) => model.status === status && !shipsRewrite(model)),
-  }));
   const concerns = Object.entries(CONCERNS).map(([concern, { title, holds }]) =>
     shippingLine(shipped.filter(holds).length, { decision: "look", concern }, `${title}. ${ADVICE[concern]}`),
   );
-  const reasons = originals.map(
-    ({ status, alike }) =>
-      alike.length > 0 && shippingLine(alike.length, { decision: "original", status }, `${reasonOf(alike[0])}.`),
-  );
+  /** @type {(decision: string) => Child[]} */
+  const reasons = (decision) => {
+    const chosen = all.filter(DECISIONS[decision].holds);
+    return [...new Set(chosen.map(reasonOf))].map((why) => {
+      const alike = chosen.filter((model) => reasonOf(model) === why);
+      const filter = decision === "original" ? { status: alike[0].status } : { q: why };
+      return shippingLine(alike.length, { decision, ...filter }, `${why}.`);
+    });
+  };
   /** @type {(decision: string, text: string, details: Child[]) => Child} */
   const group = (decision, text, details) => {
     const link = element(
@@ -54,8 +55,14 @@ export function shippingSection() {
     element("ul", { class: "entries", id: "decisions" }, [
       group("ready", "rewritten, verified and ready.", []),
       group("look", "rewritten, and export will write them, but look first:", concerns),
-      group("original", "left as the original:", reasons),
+      group("original", "left as the original:", reasons("original")),
+      all.some(DECISIONS.nothing.holds) && group("nothing", "not exported:", reasons("nothing")),
     ]),
+    note(
+      prose(
+        "Each graph counts here, whereas `export` counts files. `export --dry-run` also checks the files as they are now.",
+      ),
+    ),
     measuredGains(shipped),
     modelsLeftOut(),
   );
@@ -63,7 +70,7 @@ export function shippingSection() {
 
 /**
  * @param {number} total nothing is shown for none
- * @param {Record<string, string>} filters
+ * @param {Record<string, string | undefined>} filters
  * @param {string} text
  */
 function shippingLine(total, filters, text) {

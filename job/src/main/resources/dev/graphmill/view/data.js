@@ -3,8 +3,8 @@ import { byId } from "../page/dom.js";
 
 /**
  * @typedef {{function: string, node: string}} NodeName
- * @typedef {{kind: "removed" | "added" | "changed" | "moved", passes: string[], detail?: string, twin?: NodeName,
- *   replacement?: NodeName}} Change
+ * @typedef {{kind: "removed" | "added" | "changed" | "moved", passes: string[], detail?: string, mover?: string,
+ *   twin?: NodeName, replacement?: NodeName}} Change
  * @typedef {{pass: string, reason: string, meaning?: string}} Decline
  * @typedef {{direction: string, key: string, tensor: string, type: string, node?: number}} Endpoint
  * @typedef {{name: string, guessed: boolean, endpoints: Endpoint[]}} Signature

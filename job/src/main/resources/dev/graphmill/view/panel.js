@@ -92,9 +92,11 @@ function changesByPass(graphs, actions) {
   /** @type {Map<string, Hit[]>} */
   const groups = new Map();
   for (const hit of nodesWhere(graphs, (graph, node) => graph.nodes[node].change !== undefined)) {
-    const { kind, passes } = /** @type {Change} */ (hit.graph.nodes[hit.node].change);
-    for (const pass of passes.length > 0 ? passes.map((one) => [one]) : [[]]) {
-      const title = describeChange({ kind, passes: pass });
+    const { kind, passes, mover } = /** @type {Change} */ (hit.graph.nodes[hit.node].change);
+    const titles = (passes.length > 0 ? passes.map((one) => [one]) : [[]]).map((pass) =>
+      describeChange({ kind, passes: pass }),
+    );
+    for (const title of mover ? [...titles, `moved by ${mover}, and changed`] : titles) {
       const hits = groups.get(title) ?? [];
       hits.push(hit);
       groups.set(title, hits);
@@ -189,7 +191,11 @@ export function nodePanel(item, follow, graphs, actions) {
       ["Version", graph.side],
       [
         "Change",
-        change && [element("b", {}, describeChange(change)), change.detail && element("small", {}, change.detail)],
+        change && [
+          element("b", {}, describeChange(change)),
+          change.mover && element("small", {}, `moved by ${change.mover}`),
+          change.detail && element("small", {}, change.detail),
+        ],
       ],
       [graph.side === "Before" ? "Became" : "Came from", onOtherSide(change?.twin)],
       ["Replaced by", onOtherSide(change?.replacement)],

@@ -65,9 +65,8 @@ function textsOf(graph) {
     graph.nodes.map(({ name, change }, node) => {
       const rules = graph.findings.get(node)?.map(({ rule }) => rule) ?? [];
       const { op, cluster, loop, device } = graph.facts(node);
-      return searchable(
-        [name, op, cluster, loop, device, graph.functionName(node), ...(change?.passes ?? []), ...rules].join(" "),
-      );
+      const passes = [change?.mover, ...(change?.passes ?? [])];
+      return searchable([name, op, cluster, loop, device, graph.functionName(node), ...passes, ...rules].join(" "));
     });
   searchTexts.set(graph, texts);
   return texts;
