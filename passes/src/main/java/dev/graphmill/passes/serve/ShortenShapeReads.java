@@ -28,6 +28,7 @@ public final class ShortenShapeReads implements BodyPass {
 
   /** How far the search goes, which keeps the time linear. */
   private static final int MOST_TENSORS = 64;
+  private static final int MOST_PORTS = 1024;
 
   @Override
   public PassInfo info() {
@@ -86,10 +87,11 @@ public final class ShortenShapeReads implements BodyPass {
    * The features of one ParseExample often have one shape, which then needs to be read only once.
    */
   private static Output firstPortLike(Rewriter rewriter, Output tensor) {
-    return IntStream.range(0, tensor.port())
+    // An unknown op is not pure, and its ports are numbered from a billion.
+    int ports = rewriter.body().is(tensor.node(), Ops.PURE) ? tensor.port() : 0;
+    return IntStream.range(0, Math.min(ports, MOST_PORTS))
         .mapToObj(port -> new Output(tensor.node(), port))
-        .filter(
-            other -> rewriter.body().is(other.node(), Ops.PURE) && isLike(rewriter, other, tensor))
+        .filter(other -> isLike(rewriter, other, tensor))
         .findFirst()
         .orElse(tensor);
   }
