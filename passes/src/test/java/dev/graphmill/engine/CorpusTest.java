@@ -83,7 +83,7 @@ class CorpusTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"default", "inference", "freeze-variables,inference"})
+  @ValueSource(strings = {"default", "inference", "freeze-variables,inference", "serve"})
   void everyValidGraphIsRewrittenOnceAndForAll(String passes) throws IOException {
     Mill mill = new Mill(MillPlan.rewriting(passes));
     List<String> faults = new ArrayList<>();
