@@ -44,7 +44,10 @@ public final class CompanionCopy {
       }
     }
     kept.outdated()
-        .forEach(file -> warnings.add("left out " + file + ", which describes the original and not the rewrite"));
+        .forEach(
+            file ->
+                warnings.add(
+                    "left out " + file + ", which describes the original and not the rewrite"));
     shards = kept.trimmed() == null ? checkIndex() : null;
   }
 

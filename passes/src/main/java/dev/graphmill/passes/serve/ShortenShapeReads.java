@@ -28,6 +28,7 @@ public final class ShortenShapeReads implements BodyPass {
 
   /** How far the search goes, which keeps the time linear. */
   private static final int MOST_TENSORS = 64;
+
   private static final int MOST_PORTS = 1024;
 
   @Override
