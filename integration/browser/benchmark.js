@@ -84,7 +84,7 @@ const tab = (/** @type {string} */ name) => (/** @type {Page} */ page) => page.d
 const typing = (/** @type {string} */ text) => (/** @type {Page} */ page) => page.fill("#search", text);
 await measure("Open the report", report);
 await measure("Search models", report, tab("Models"), typing("tanh 99"));
-await measure("Sort by savings", report, tab("Savings"));
+await measure("Sort by savings", report, tab("Rewrites"));
 await measure("Filter findings", report, tab("Findings"), (page) => page.selectOption("#filter-rule", "unknown-op"));
 await measure("Search findings", report, tab("Findings"), typing("custom4"));
 for (const model of viewed) {
