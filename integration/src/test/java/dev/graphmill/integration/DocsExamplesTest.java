@@ -24,6 +24,9 @@ class DocsExamplesTest {
   private static final Pattern EXAMPLE =
       Pattern.compile("^\\$ ((?:.*\\\\\n)*.*)\n((?:(?!\\$ |```).*\n)*)", Pattern.MULTILINE);
 
+  /** The commands are too short to repay the optimizing compiler. */
+  private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
+
   @TempDir Path scratch;
 
   @Test
@@ -88,7 +91,11 @@ class DocsExamplesTest {
     String printed =
         Program.output(
             scratch,
-            Map.of("GRAPHMILL_TENSORFLOW", scratch.resolve("tensorflow").toString()),
+            Map.of(
+                "GRAPHMILL_TENSORFLOW",
+                scratch.resolve("tensorflow").toString(),
+                "GRAPHMILL_JAVA_OPTS",
+                QUICK_START),
             "bash",
             "-c",
             command.replaceFirst("^graphmill", "./graphmill"));
