@@ -14,7 +14,7 @@ import dev.graphmill.io.OutputForm;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.Stage;
 import dev.graphmill.schemas.RowBuffer;
 import dev.graphmill.tables.rewrites.DeclinedRow;
 import dev.graphmill.wire.Span;

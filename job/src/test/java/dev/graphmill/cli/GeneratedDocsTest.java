@@ -11,7 +11,7 @@ import dev.graphmill.engine.Tables;
 import dev.graphmill.query.NamedQuery;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.Table;

@@ -20,7 +20,7 @@ import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.GraphRewriter;
-import dev.graphmill.rewrite.PassManager;
+import dev.graphmill.rewrite.driver.PassManager;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.wire.Span;

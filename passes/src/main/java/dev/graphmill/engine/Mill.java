@@ -18,7 +18,7 @@ import dev.graphmill.io.reader.Reading;
 import dev.graphmill.io.reader.Skips;
 import dev.graphmill.options.Option;
 import dev.graphmill.options.Options;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.Stage;
 import dev.graphmill.schemas.Column;
 import dev.graphmill.schemas.ErrorRow;
 import dev.graphmill.schemas.GraphException;

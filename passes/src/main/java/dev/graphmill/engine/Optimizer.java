@@ -17,8 +17,8 @@ import dev.graphmill.options.Options;
 import dev.graphmill.passes.freeze.FreezeVariables;
 import dev.graphmill.passes.mend.Mend;
 import dev.graphmill.rewrite.GraphRewriter;
-import dev.graphmill.rewrite.PassManager;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.PassManager;
+import dev.graphmill.rewrite.driver.Stage;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tables.Rows;
@@ -234,7 +234,10 @@ final class Optimizer {
     GraphRewriter fresh =
         new GraphRewriter(graph, around.usage().endpoints(), keep, around.source().folder(), chosen)
             .restoringFrom(Checkpoint.prefixOf(around.source().path()), sharesCheckpoint);
-    return targetOps == null ? fresh : fresh.targeting(targetOps);
+    if (targetOps != null) {
+      fresh.allowOnly(targetOps);
+    }
+    return fresh;
   }
 
   private static void refuseRecursion(Graph graph) {

@@ -1,6 +1,6 @@
 package dev.graphmill.engine;
 
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.Stage;
 import java.util.Arrays;
 import java.util.List;
 

@@ -1,8 +1,8 @@
 package dev.graphmill.engine;
 
 import dev.graphmill.rewrite.Pass;
-import dev.graphmill.rewrite.PassManager;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.PassManager;
+import dev.graphmill.rewrite.driver.Stage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

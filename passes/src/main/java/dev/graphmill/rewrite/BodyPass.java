@@ -9,6 +9,10 @@ public interface BodyPass extends Pass {
 
   @Override
   default void run(Graph graph, GraphRewriter rewriter) {
-    rewriter.runOnChangedBodies(this, one -> run(one.body(), one));
+    for (Body body : graph.bodies()) {
+      if (body.isRewritable()) {
+        run(body, rewriter.of(body));
+      }
+    }
   }
 }

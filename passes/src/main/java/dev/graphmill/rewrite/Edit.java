@@ -2,18 +2,19 @@ package dev.graphmill.rewrite;
 
 import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Body;
-import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
+import dev.graphmill.rewrite.safety.AlteredNames;
+import dev.graphmill.rewrite.safety.EditReview;
+import dev.graphmill.rewrite.safety.ErrorBudget;
+import dev.graphmill.rewrite.safety.Exemption;
+import dev.graphmill.rewrite.safety.Proposal;
+import dev.graphmill.rewrite.safety.Refusal;
 import dev.graphmill.tensor.Tensor;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
@@ -29,45 +30,8 @@ import org.tensorflow.proto.FunctionDef;
  * protected name, a custom gradient or the error budget is at stake, it changes nothing and records
  * the {@link Refusal}. The pass only answers for the arithmetic.
  */
-public final class Edit {
-  /** A node to be made. */
-  record Added(String name, NodeSpec spec, String device) {}
-
-  /** What becomes of one node, or of the readers of one of its outputs. */
-  static final class Change {
-    final int origin;
-
-    /** The node that stands for the origin afterwards: itself, or a new one. */
-    final int target;
-
-    List<Output> inputs;
-    @Nullable NodeSpec spec;
-    final Map<String, @Nullable AttrValue> attrs = new LinkedHashMap<>();
-
-    /** The control inputs that the pass has asked for. */
-    final IntList awaited = new IntList(1);
-
-    /** Those that stand in for dropped inputs. */
-    int[] controls = {};
-
-    Change(int origin, int target, List<Output> inputs) {
-      this.origin = origin;
-      this.target = target;
-      this.inputs = inputs;
-    }
-  }
-
-  final Rewriter rewriter;
-  final Body body;
-  final int subject;
-  final int firstAdded;
-  final List<Added> added = new ArrayList<>(2);
-  final List<FunctionDef> functions = new ArrayList<>(0);
-  final Map<Integer, Change> changes = new LinkedHashMap<>();
-  final Map<Output, Output> moves = new LinkedHashMap<>();
-  final Set<Integer> skipped = new LinkedHashSet<>();
-  final Set<Integer> removed = new LinkedHashSet<>();
-  final Set<Exemption> exemptions = EnumSet.noneOf(Exemption.class);
+public final class Edit extends Proposal {
+  private final Rewriter rewriter;
 
   /** False if the graph gives other answers until the pass has made a further edit. */
   boolean isWhole = true;
@@ -77,10 +41,8 @@ public final class Edit {
   private @Nullable String refusal;
 
   Edit(Rewriter rewriter, int subject) {
+    super(rewriter, subject);
     this.rewriter = rewriter;
-    this.body = rewriter.body();
-    this.subject = subject;
-    this.firstAdded = body.size();
     this.version = body.version();
   }
 

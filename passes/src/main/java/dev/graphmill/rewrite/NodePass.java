@@ -2,12 +2,11 @@ package dev.graphmill.rewrite;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.ops.OpSet;
-import java.util.List;
 import java.util.function.IntConsumer;
 
 /**
  * A rewrite of one node at a time. Where several follow each other in a preset, they share one
- * {@link Worklist}: each sees at once what the others have made of a node and its inputs.
+ * worklist: each sees at once what the others have made of a node and its inputs.
  *
  * <p>They also share the facts of one pass. So a rewrite that brings in a bias, or that changes
  * what a weight is multiplied with, must not be one of these.
@@ -24,6 +23,7 @@ public interface NodePass extends BodyPass {
 
   @Override
   default void run(Body body, Rewriter rewriter) {
-    new Worklist(List.of(this), List.of(), rewriter).run();
+    rewriter.visitInOrder(ops(), start(rewriter));
+    finish(rewriter);
   }
 }

@@ -28,14 +28,14 @@ public final class PassStats {
   private final Map<Body, Map<Integer, Reason>> reasons = new LinkedHashMap<>();
   private final List<Note> notes = new ArrayList<>(0);
   long changes;
-  long nanos;
-  long nodesRemoved;
-  int runs;
-  long visits;
-  long factsBuilt;
-  int replays;
+  private long nanos;
+  private long nodesRemoved;
+  private int runs;
+  private long visits;
+  private long factsBuilt;
+  private int replays;
 
-  PassStats(String pass) {
+  public PassStats(String pass) {
     this.pass = pass;
   }
 
@@ -118,6 +118,21 @@ public final class PassStats {
 
   public List<Note> notes() {
     return Collections.unmodifiableList(notes);
+  }
+
+  public void addRun(long tookNanos) {
+    runs++;
+    nanos += tookNanos;
+  }
+
+  public void addWork(long moreVisits, long moreFacts, long removedNodes) {
+    visits += moreVisits;
+    factsBuilt += moreFacts;
+    nodesRemoved += removedNodes;
+  }
+
+  public void addReplay() {
+    replays++;
   }
 
   void decline(Body body, int node, String reason) {

@@ -43,12 +43,7 @@ public abstract class PatternPass implements BodyPass {
 
   @Override
   public final void run(Body body, Rewriter rewriter) {
-    IntConsumer visitor = start(rewriter);
-    for (int node : body.hasOp(roots) ? body.topologicalOrder() : new int[0]) {
-      if (body.is(node, roots)) {
-        visitor.accept(node);
-      }
-    }
+    rewriter.visitInOrder(roots, start(rewriter));
   }
 
   private boolean applyOne(Rewriter rewriter, int node) {

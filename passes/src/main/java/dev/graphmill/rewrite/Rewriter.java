@@ -1,17 +1,24 @@
 package dev.graphmill.rewrite;
 
 import dev.graphmill.graph.AttrValues;
-import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
+import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Options;
+import dev.graphmill.rewrite.safety.AlteredNames;
+import dev.graphmill.rewrite.safety.Annotations;
+import dev.graphmill.rewrite.safety.Bypass;
+import dev.graphmill.rewrite.safety.Guards;
+import dev.graphmill.rewrite.safety.Refusal;
 import dev.graphmill.tensor.Tensor;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
@@ -26,8 +33,13 @@ import org.tensorflow.proto.FunctionDef;
  * functions or clusters and answers for their edges itself.
  */
 public final class Rewriter extends Guards {
+  final Steps steps;
+  private final GraphRewriter graph;
+
   Rewriter(GraphRewriter graph, Body body) {
     super(graph, body);
+    this.graph = graph;
+    this.steps = new Steps(graph, body, colocation);
   }
 
   public Body body() {
@@ -61,6 +73,20 @@ public final class Rewriter extends Guards {
     graph.stats().add(new PassStats.Note(body.functionName(), body.name(node), key, value));
   }
 
+  /** The name itself, or with a number after it: the first that no node has and that is granted. */
+  public String freshName(String wanted, Predicate<String> grant) {
+    return steps.freshName(wanted, grant);
+  }
+
+  /** Shows the visitor each node that has one of these ops when its turn comes, producers first. */
+  void visitInOrder(OpSet ops, IntConsumer visitor) {
+    for (int node : body.hasOp(ops) ? body.topologicalOrder() : new int[0]) {
+      if (body.is(node, ops)) {
+        visitor.accept(node);
+      }
+    }
+  }
+
   // Whole edits.
 
   /** Makes a node a Const. */
@@ -87,26 +113,10 @@ public final class Rewriter extends Guards {
 
   /** Removes a node, and gives its readers to a twin with the same op, attributes and inputs. */
   public boolean mergeInto(int node, int twin) {
-    boolean statesOtherShapes =
-        !body.attrs(node)
-            .raw(Attrs.OUTPUT_SHAPES)
-            .equals(body.attrs(twin).raw(Attrs.OUTPUT_SHAPES));
-    Refusal refusal = null;
-    if (!canRemove(node)) {
-      refusal = Refusal.PROTECTED;
-    } else if (isFed(twin)) {
-      refusal = Refusal.FED;
-    } else if (graph.hasInPlaceOps()) {
-      refusal = Refusal.IN_PLACE_OPS;
-    } else if (fusedKernels().keepsApart(node)) {
-      refusal = Refusal.FUSED_KERNEL;
-    } else if (statesOtherShapes && !maySharpenShapes(node)) {
-      refusal = Refusal.SHARPER_SHAPES;
-    }
-    if (!permits(node, refusal)) {
+    if (!permits(node, mergeRefusal(node, twin))) {
       return false;
     }
-    if (statesOtherShapes || graph.sharperShapes().hasReached(body, twin)) {
+    if (statesOtherShapes(node, twin) || graph.sharperShapes().hasReached(body, twin)) {
       graph.noteSharperShapes(body, node);
     }
     steps.follow(AlteredNames::endGroup);

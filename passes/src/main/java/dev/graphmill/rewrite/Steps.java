@@ -1,7 +1,5 @@
 package dev.graphmill.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
@@ -11,7 +9,10 @@ import dev.graphmill.graph.Names;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
-import java.util.Arrays;
+import dev.graphmill.rewrite.safety.AlteredNames;
+import dev.graphmill.rewrite.safety.Annotations;
+import dev.graphmill.rewrite.safety.Colocation;
+import dev.graphmill.rewrite.safety.Proposal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,12 +33,13 @@ final class Steps {
   private final GraphRewriter graph;
   private final Body body;
   private final BodyEditor editor;
+  private final Colocation colocation;
   private final Map<String, Integer> lastSuffix = new HashMap<>();
-  private int @Nullable [] colocatedCount;
   private int lastChanged = NONE;
   private int lastChangedInRun;
 
-  Steps(GraphRewriter graph, Body body) {
+  Steps(GraphRewriter graph, Body body, Colocation colocation) {
+    this.colocation = colocation;
     this.graph = graph;
     this.body = body;
     this.editor = new BodyEditor(body);
@@ -55,16 +57,16 @@ final class Steps {
 
   int add(String name, NodeSpec spec, String defaultDevice) {
     int node = editor.add(name, spec, defaultDevice);
-    countColocation(node, 1);
+    colocation.count(node, 1);
     return node;
   }
 
   /** Adds several nodes, which may be colocated with each other in any order. */
-  void addAll(List<Edit.Added> nodes) {
+  void addAll(List<Proposal.Added> nodes) {
     int first = body.size();
     nodes.forEach(node -> editor.add(node.name(), node.spec(), node.device()));
     for (int node = first; node < body.size(); node++) {
-      countColocation(node, 1);
+      colocation.count(node, 1);
     }
   }
 
@@ -73,10 +75,10 @@ final class Steps {
     follow(names -> names.changing(node));
     int outputs = body.outputCount(node);
     boolean wasSwitch = body.is(node, Ops.SWITCH);
-    countColocation(node, -1);
+    colocation.count(node, -1);
     editor.redefine(
         node, spec.inherit(body.attrs(node), Attrs.COLOCATION, Annotations.TPU_CLUSTER));
-    countColocation(node, 1);
+    colocation.count(node, 1);
     follow(names -> names.redefined(node, outputs, wasSwitch));
   }
 
@@ -84,7 +86,7 @@ final class Steps {
     requireUnprotected(node);
     changed(node);
     follow(names -> names.retiring(node));
-    countColocation(node, -1);
+    colocation.count(node, -1);
     editor.remove(node);
   }
 
@@ -93,7 +95,7 @@ final class Steps {
     Map<String, String> groups = new HashMap<>();
     names.forEach(
         (node, name) -> {
-          if (isColocationTarget(node)) {
+          if (colocation.isTarget(node)) {
             groups.put("loc:@" + body.name(node), "loc:@" + name);
           }
           changed(node);
@@ -108,7 +110,7 @@ final class Steps {
       }
     }
     if (!groups.isEmpty()) {
-      colocatedCount = null;
+      colocation.forget();
     }
   }
 
@@ -206,9 +208,9 @@ final class Steps {
       if (!name.startsWith("_")) {
         follow(names -> names.changing(node));
       }
-      countColocation(node, -1);
+      colocation.count(node, -1);
       editor.setAttr(node, name, value);
-      countColocation(node, 1);
+      colocation.count(node, 1);
     }
   }
 
@@ -222,32 +224,6 @@ final class Steps {
 
   Output namedOutput(int node, String argument) {
     return editor.namedOutput(node, argument);
-  }
-
-  boolean isColocationTarget(int node) {
-    if (colocatedCount == null) {
-      colocatedCount = new int[body.size()];
-      for (int other = 0; other < body.size(); other++) {
-        countColocation(other, 1);
-      }
-    }
-    int[] counts = requireNonNull(colocatedCount);
-    return node < counts.length && counts[node] > 0;
-  }
-
-  /** Counts a node's {@code _class} entries in or out, as it comes, goes or changes. */
-  private void countColocation(int node, int change) {
-    if (colocatedCount != null && body.isNode(node)) {
-      for (String name : body.attrs(node).colocatedWith()) {
-        int target = body.find(name);
-        if (target != NONE && target != node) {
-          if (target >= colocatedCount.length) {
-            colocatedCount = Arrays.copyOf(colocatedCount, 2 * body.size());
-          }
-          colocatedCount[target] += change;
-        }
-      }
-    }
   }
 
   /** Several steps in a row on one node are one change. */

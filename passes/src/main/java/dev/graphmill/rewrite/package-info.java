@@ -1,6 +1,6 @@
 /**
- * What a pass is, and the safe way to change a graph: patterns, atomic edits and the pass manager.
+ * What the author of a pass sees: a pass, a pattern and an edit.
  *
- * <p>May use {@code facts} and {@code io}. Start at {@link dev.graphmill.rewrite.Edit}.
+ * <p>May use {@code rewrite.safety} and {@code facts}. Start at {@link dev.graphmill.rewrite.Edit}.
  */
 package dev.graphmill.rewrite;

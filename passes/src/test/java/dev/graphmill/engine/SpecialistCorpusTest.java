@@ -10,7 +10,7 @@ import dev.graphmill.io.ModelSource;
 import dev.graphmill.io.reader.ModelReader;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.GraphRewriter;
-import dev.graphmill.rewrite.PassManager;
+import dev.graphmill.rewrite.driver.PassManager;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.testing.Shared;
 import dev.graphmill.verify.TensorFlowSession;

@@ -12,7 +12,7 @@ import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.Stage;
 import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.GraphText;
 import java.io.IOException;

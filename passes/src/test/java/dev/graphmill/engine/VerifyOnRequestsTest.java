@@ -14,7 +14,7 @@ import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
-import dev.graphmill.rewrite.Stage;
+import dev.graphmill.rewrite.driver.Stage;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorProtos;
 import dev.graphmill.testing.Collected;

@@ -11,7 +11,7 @@ import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.GraphRewriter;
-import dev.graphmill.rewrite.PassManager;
+import dev.graphmill.rewrite.driver.PassManager;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.tensor.TensorProtos;
 import dev.graphmill.testing.GraphText;

@@ -13,12 +13,13 @@ import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.options.Options;
+import dev.graphmill.rewrite.safety.Bypass;
+import dev.graphmill.rewrite.safety.Refusal;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.PassAssert;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -180,50 +181,5 @@ class RewriterTest {
     try (Deadline unused = Deadline.after(Duration.ofSeconds(-1))) {
       assertThatThrownBy(() -> pass.run(top, rewriter)).isInstanceOf(GraphException.class);
     }
-  }
-
-  /** How often a pass that changes nothing is run on the top level, over three rounds. */
-  private int runsOfIdlePass(Runnable asks, Runnable afterFirstRound) {
-    List<Body> visited = new ArrayList<>();
-    BodyPass idle =
-        new BodyPass() {
-          @Override
-          public PassInfo info() {
-            return new PassInfo("idle", "");
-          }
-
-          @Override
-          public void run(Body body, Rewriter unused) {
-            if (body == top) {
-              visited.add(body);
-              asks.run();
-            }
-          }
-        };
-    for (int round = 0; round < 3; round++) {
-      whole.startPass(stats);
-      idle.run(whole.graph(), whole);
-      if (round == 0) {
-        afterFirstRound.run();
-      }
-    }
-    return visited.size();
-  }
-
-  @Test
-  void idlePassRunsAgainOnlyWhenWhatItSawHasChanged() {
-    open(
-        "def f(a: float) { b = Neg(a); return b }; x = Placeholder(shape=[2]); z = PartitionedCall(x, f=f)");
-    Body callee = whole.graph().function("f").body();
-    Runnable nothing = () -> {};
-    Runnable editCallee = () -> whole.of(callee).setDevice(callee.find("b"), "/cpu:0");
-    Runnable editTop = () -> rewriter.setDevice(node("z"), "/cpu:0");
-
-    assertThat(runsOfIdlePass(whole::exposures, editCallee)).isEqualTo(2);
-    assertThat(runsOfIdlePass(() -> rewriter.sizesOf(Output.of(node("z"))), editCallee))
-        .isEqualTo(2);
-    assertThat(runsOfIdlePass(nothing, editCallee)).isEqualTo(1);
-    assertThat(runsOfIdlePass(nothing, editTop)).isEqualTo(2);
-    assertThat(runsOfIdlePass(whole::effects, nothing)).isEqualTo(1);
   }
 }

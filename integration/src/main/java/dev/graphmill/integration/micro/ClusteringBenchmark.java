@@ -9,7 +9,7 @@ import dev.graphmill.io.OutputForm;
 import dev.graphmill.io.reader.ModelReader;
 import dev.graphmill.options.Options;
 import dev.graphmill.rewrite.GraphRewriter;
-import dev.graphmill.rewrite.PassManager;
+import dev.graphmill.rewrite.driver.PassManager;
 import dev.graphmill.wire.Span;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -4,8 +4,8 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.Arrays;
 
 /**

@@ -5,8 +5,8 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.NodePass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 

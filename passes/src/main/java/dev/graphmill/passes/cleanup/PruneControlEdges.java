@@ -8,8 +8,8 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.BodyPass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.Refusal;
 
 /**
  * Removes a control edge when its source has nothing to wait for, or when another path from the

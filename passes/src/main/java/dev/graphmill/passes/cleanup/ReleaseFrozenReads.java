@@ -10,7 +10,7 @@ import dev.graphmill.rewrite.Edit;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.List;
 
 /**

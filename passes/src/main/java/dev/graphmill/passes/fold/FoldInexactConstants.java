@@ -2,10 +2,10 @@ package dev.graphmill.passes.fold;
 
 import dev.graphmill.facts.shape.Evaluator;
 import dev.graphmill.ops.OpSet;
-import dev.graphmill.rewrite.ErrorBudget;
 import dev.graphmill.rewrite.NodePass;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.ErrorBudget;
 import java.util.function.IntConsumer;
 
 /** {@code Rsqrt(4.0)} becomes {@code 0.5}, although TensorFlow's kernel only approximates it. */

@@ -12,7 +12,7 @@ import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

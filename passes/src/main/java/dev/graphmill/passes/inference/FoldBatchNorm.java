@@ -6,10 +6,10 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.Edit;
-import dev.graphmill.rewrite.ErrorBudget;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
+import dev.graphmill.rewrite.safety.ErrorBudget;
 
 /** {@code FusedBatchNorm(Conv2D(x, w))} becomes {@code BiasAdd(Conv2D(x, w * m), b)}. */
 public final class FoldBatchNorm extends PatternPass {

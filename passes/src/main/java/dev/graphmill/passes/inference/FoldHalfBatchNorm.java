@@ -5,10 +5,10 @@ import static dev.graphmill.rewrite.NodePattern.op;
 import dev.graphmill.graph.Body;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.Edit;
-import dev.graphmill.rewrite.ErrorBudget;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
+import dev.graphmill.rewrite.safety.ErrorBudget;
 import org.tensorflow.proto.DataType;
 
 /**

@@ -7,12 +7,12 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.rewrite.Edit;
-import dev.graphmill.rewrite.ErrorBudget;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
-import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.ErrorBudget;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.Arrays;
 
 /**

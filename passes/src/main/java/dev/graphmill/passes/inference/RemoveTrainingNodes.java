@@ -8,12 +8,12 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.FactKey;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.ops.Ops;
-import dev.graphmill.rewrite.Annotations;
 import dev.graphmill.rewrite.Edit;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Annotations;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.List;
 
 /** {@code StopGradient(x)} and {@code CheckNumerics(x)} become x; assertions and prints go. */

@@ -9,7 +9,7 @@ import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.passes.functions.BodyCopy;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;

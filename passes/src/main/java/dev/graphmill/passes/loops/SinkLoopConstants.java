@@ -8,8 +8,8 @@ import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.passes.functions.PruneLoopVariables;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
 import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.Refusal;
 
 /**
  * Moves a constant that a While only passes round into its functions. As a variable it costs a

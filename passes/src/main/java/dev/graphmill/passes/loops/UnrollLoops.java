@@ -11,7 +11,7 @@ import dev.graphmill.options.Option;
 import dev.graphmill.passes.functions.BodyCopy;
 import dev.graphmill.rewrite.Edit;
 import dev.graphmill.rewrite.PassInfo;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -8,11 +8,11 @@ import static dev.graphmill.rewrite.NodePattern.op;
 import dev.graphmill.graph.Output;
 import dev.graphmill.rewrite.Capture;
 import dev.graphmill.rewrite.Edit;
-import dev.graphmill.rewrite.ErrorBudget;
 import dev.graphmill.rewrite.Match;
 import dev.graphmill.rewrite.NodeBuilder;
 import dev.graphmill.rewrite.PassInfo;
 import dev.graphmill.rewrite.PatternPass;
+import dev.graphmill.rewrite.safety.ErrorBudget;
 import dev.graphmill.tensor.Tensor;
 import org.tensorflow.proto.DataType;
 

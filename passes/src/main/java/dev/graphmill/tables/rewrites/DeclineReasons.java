@@ -1,7 +1,7 @@
 package dev.graphmill.tables.rewrites;
 
 import dev.graphmill.ops.FactTable;
-import dev.graphmill.rewrite.Refusal;
+import dev.graphmill.rewrite.safety.Refusal;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.effects.Lowering;
@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.NodeDef;
 
-/** Decides whether an {@link Edit} is safe, and works out the control edges that it needs. */
-final class EditReview {
+/** Decides whether an edit is safe, and works out the control edges that it needs. */
+public final class EditReview {
   /** These hand on their input's buffer, so making one an Identity takes no copy away. */
   private static final OpSet SHARES_BUFFER =
       Ops.ANY_IDENTITY.union(
@@ -42,23 +42,23 @@ final class EditReview {
               "DebugIdentityV3",
               "DebugGradientIdentity"));
 
-  private final Edit edit;
-  private final Rewriter rewriter;
+  private final Proposal edit;
+  private final Guards guards;
   private final Body body;
   private boolean sharpensShapes;
 
-  EditReview(Edit edit) {
+  public EditReview(Proposal edit) {
     this.edit = edit;
-    this.rewriter = edit.rewriter;
+    this.guards = edit.guards;
     this.body = edit.body;
   }
 
   /** Null if the edit may be made. */
-  @Nullable Refusal refusal() {
-    if (!usesOnly(rewriter.graph()::mayUse)) {
+  public @Nullable Refusal refusal() {
+    if (!usesOnly(guards.whole::mayUse)) {
       return Refusal.TARGET_LACKS_OP;
     }
-    if (rewriter.isCompiled() && !usesOnly(CompiledBodies::supports)) {
+    if (guards.isCompiled() && !usesOnly(CompiledBodies::supports)) {
       return Refusal.COMPILED;
     }
     for (int node : edit.skipped) {
@@ -67,7 +67,7 @@ final class EditReview {
         return refusal;
       }
     }
-    for (Edit.Change change : edit.changes.values()) {
+    for (Proposal.Change change : edit.changes.values()) {
       Refusal refusal = ofNode(change);
       refusal = refusal != null ? refusal : ofInputs(change);
       if (refusal != null) {
@@ -75,13 +75,13 @@ final class EditReview {
       }
     }
     boolean asked = edit.exemptions.contains(Exemption.INPUT_IS_PINNED);
-    return sharpensShapes && !asked && !rewriter.maySharpenShapes(edit.subject)
+    return sharpensShapes && !asked && !guards.maySharpenShapes(edit.subject)
         ? Refusal.SHARPER_SHAPES
         : null;
   }
 
   /** TensorFlow may infer more than before once a computed input, or an If, is out of its way. */
-  boolean sharpensShapes() {
+  public boolean sharpensShapes() {
     return sharpensShapes;
   }
 
@@ -91,12 +91,12 @@ final class EditReview {
         return false;
       }
     }
-    for (Edit.Added added : edit.added) {
+    for (Proposal.Added added : edit.added) {
       if (!allowed.test(added.spec().op())) {
         return false;
       }
     }
-    for (Edit.Change change : edit.changes.values()) {
+    for (Proposal.Change change : edit.changes.values()) {
       if (change.spec != null && !allowed.test(change.spec.op())) {
         return false;
       }
@@ -106,9 +106,9 @@ final class EditReview {
 
   private @Nullable Refusal ofSkipped(int node) {
     boolean removed = edit.removed.contains(node);
-    if (rewriter.isFed(node)) {
+    if (guards.isFed(node)) {
       return Refusal.FED;
-    } else if (removed && !rewriter.canRemove(node)) {
+    } else if (removed && !guards.canRemove(node)) {
       return Refusal.PROTECTED;
     } else if (Annotations.wouldBeLost(body.attrs(node))) {
       return Refusal.ANNOTATED;
@@ -119,17 +119,17 @@ final class EditReview {
       return Refusal.SHARED;
     } else if (Dependencies.hasManyControls(body, node)) {
       return Refusal.TOO_MANY_EDGES;
-    } else if (!Lowering.runsWhole(body, node) && rewriter.matters(node)) {
+    } else if (!Lowering.runsWhole(body, node) && guards.matters(node)) {
       return Refusal.CHANGES_WHAT_RUNS;
     }
-    return rewriter.fusedKernels().keepsApart(node) ? Refusal.FUSED_KERNEL : null;
+    return guards.fusedKernels().keepsApart(node) ? Refusal.FUSED_KERNEL : null;
   }
 
   private boolean isStillRead(int node) {
     for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
       int reader = body.useConsumer(use);
       Output tensor = new Output(node, body.usePort(use));
-      Edit.Change change = edit.changes.get(reader);
+      Proposal.Change change = edit.changes.get(reader);
       boolean letsGo =
           change != null && tensor.port() != Body.CONTROL && !change.inputs.contains(tensor);
       if (!letsGo && !edit.removed.contains(reader) && !edit.moves.containsKey(tensor)) {
@@ -139,11 +139,11 @@ final class EditReview {
     return false;
   }
 
-  private @Nullable Refusal ofNode(Edit.Change change) {
+  private @Nullable Refusal ofNode(Proposal.Change change) {
     int node = change.origin;
     NodeSpec spec = change.target == node ? change.spec : specOf(change.target);
     boolean otherOp = spec != null && !spec.op().equals(body.opName(node));
-    if (rewriter.isFed(node) && !edit.exemptions.contains(Exemption.INPUT_IS_PINNED)) {
+    if (guards.isFed(node) && !edit.exemptions.contains(Exemption.INPUT_IS_PINNED)) {
       return Refusal.FED;
     }
     Attrs attrs = body.attrs(node);
@@ -154,13 +154,13 @@ final class EditReview {
         : rewired && Annotations.hasCustomGradient(attrs)) {
       return Refusal.ANNOTATED;
     }
-    if (!rewriter.fusedKernels().allows(node, spec, change.inputs, change.attrs.get("padding"))) {
+    if (!guards.fusedKernels().allows(node, spec, change.inputs, change.attrs.get("padding"))) {
       return Refusal.FUSED_KERNEL;
     }
     if (spec == null || !otherOp) {
       return null;
     }
-    if (spec.op().equals("Const") && rewriter.graph().hasInPlaceOps()) {
+    if (spec.op().equals("Const") && guards.whole.hasInPlaceOps()) {
       return Refusal.IN_PLACE_OPS;
     }
     if (spec.op().equals("Identity") && takesCopyAway(node, change.inputs.get(0))) {
@@ -172,7 +172,7 @@ final class EditReview {
   private boolean takesCopyAway(int node, Output input) {
     return !body.is(node, SHARES_BUFFER)
         && input.node() < edit.firstAdded
-        && rewriter.mayBeOverwritten(input);
+        && guards.mayBeOverwritten(input);
   }
 
   private boolean losesOutputs(int node, NodeSpec spec) {
@@ -189,14 +189,14 @@ final class EditReview {
         return true;
       }
     }
-    Protection protection = rewriter.graph().protection();
+    Protection protection = guards.whole.protection();
     return signature.fixedOutputCount() == 0
         ? protection.isProtected(body, node)
         : !protection.needsOnlyFirstOutput(body, node);
   }
 
   /** Finds what the node no longer reads, and the control edges that are to stand in for it. */
-  private @Nullable Refusal ofInputs(Edit.Change change) {
+  private @Nullable Refusal ofInputs(Proposal.Change change) {
     if (edit.exemptions.contains(Exemption.CALL_IS_EXPANDED)
         || edit.exemptions.contains(Exemption.INPUTS_ARE_DEAD)) {
       sharpensShapes = true;
@@ -212,7 +212,7 @@ final class EditReview {
     for (int next = 0; next < pending.size(); next++) {
       Output input = pending.get(next);
       if (stillRead.contains(input)) {
-        if (next >= ownInputs && rewriter.mayBeOverwritten(input)) {
+        if (next >= ownInputs && guards.mayBeOverwritten(input)) {
           return Refusal.READS_REFERENCE; // it would be read later than it was
         }
       } else if (edit.skipped.contains(input.node())) {
@@ -220,15 +220,15 @@ final class EditReview {
           pending.addAll(body.dataInputs(input.node()));
           Arrays.stream(body.controlInputs(input.node())).forEach(controls::add);
         }
-      } else if (rewriter.fusedKernels().keepsApart(input.node())) {
+      } else if (guards.fusedKernels().keepsApart(input.node())) {
         return Refusal.FUSED_KERNEL;
       } else {
         dropped.add(input);
         sharpensShapes |=
-            rewriter.constantNode(input) == Body.NONE && body.outputCount(change.origin) != 0;
+            guards.constantNode(input) == Body.NONE && body.outputCount(change.origin) != 0;
       }
     }
-    int[] dependencies = rewriter.dependenciesOn(dropped);
+    int[] dependencies = guards.dependenciesOn(dropped);
     if (dependencies == null || Arrays.stream(dependencies).anyMatch(edit.removed::contains)) {
       return Refusal.CONTROL_DEPENDENCY;
     }
@@ -238,7 +238,7 @@ final class EditReview {
   }
 
   /** A control input holds up all of a lowered node. Of its data inputs, only a selector does. */
-  private @Nullable Refusal ofNewControls(Edit.Change change, List<Output> dropped) {
+  private @Nullable Refusal ofNewControls(Proposal.Change change, List<Output> dropped) {
     int node = change.origin;
     if (body.is(node, Ops.MERGE)) {
       return Refusal.CONTROL_INPUTS;
@@ -255,7 +255,7 @@ final class EditReview {
   }
 
   /** The new inputs of the node, and those of any new nodes that it reads or waits for. */
-  private Set<Output> readAfterwards(Edit.Change change) {
+  private Set<Output> readAfterwards(Proposal.Change change) {
     Set<Output> read = new HashSet<>();
     List<Output> pending = new ArrayList<>(change.inputs);
     for (int index = 0; index < change.awaited.size(); index++) {

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.facts.fusion.OptimizerTraps;
@@ -6,6 +6,10 @@ import dev.graphmill.facts.xla.Clusters;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.PassStats;
+import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.FusionLimits;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

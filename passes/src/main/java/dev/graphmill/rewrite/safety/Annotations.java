@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.graph.Attrs;
 
@@ -7,7 +7,7 @@ public final class Annotations {
   /** Names the gradient function that replaces that of the node's op. */
   public static final String GRADIENT = "_gradient_op_type";
 
-  static final String TPU_CLUSTER = "_tpu_replicate";
+  public static final String TPU_CLUSTER = "_tpu_replicate";
 
   private Annotations() {}
 

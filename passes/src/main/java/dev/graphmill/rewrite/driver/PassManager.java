@@ -1,8 +1,11 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.graph.Verifier;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.limits.Deadline;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassStats;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import java.io.UncheckedIOException;
@@ -61,7 +64,7 @@ public final class PassManager {
           };
       last = cautious.get();
       report = runAndVerify(last, cautious);
-      report.stats().forEach(stats -> stats.replays++);
+      report.stats().forEach(PassStats::addReplay);
     }
     last.renameAltered();
     if (last.graph().isEdited() && passes().stream().anyMatch(Pass::mayCompleteFusions)) {
@@ -98,6 +101,7 @@ public final class PassManager {
     Map<String, PassStats> stats = new LinkedHashMap<>();
     boolean settled = true;
     rewriter.guardGuessedNames();
+    QuietBodies quiet = new QuietBodies(rewriter);
     for (int index = 0; index < stages.size(); index++) {
       boolean repeats = stages.get(index).repeats();
       List<Phase> phases = phasesByStage.get(index);
@@ -105,7 +109,7 @@ public final class PassManager {
       int quietInARow = 0; // once every phase has seen the graph as it is, the stage has settled
       for (int step = 0; step < steps && quietInARow < phases.size(); step++) {
         Phase phase = phases.get(step % phases.size());
-        quietInARow = run(phase, rewriter, stats, verifyEach) ? 0 : quietInARow + 1;
+        quietInARow = run(phase, rewriter, quiet, stats, verifyEach) ? 0 : quietInARow + 1;
       }
       settled &= quietInARow == phases.size() || !repeats;
     }
@@ -114,7 +118,11 @@ public final class PassManager {
 
   /** Returns whether the phase has changed the graph. */
   private static boolean run(
-      Phase phase, GraphRewriter rewriter, Map<String, PassStats> statsByPass, boolean verify) {
+      Phase phase,
+      GraphRewriter rewriter,
+      QuietBodies quiet,
+      Map<String, PassStats> statsByPass,
+      boolean verify) {
     Deadline.check();
     long edits = rewriter.graph().editCount();
     List<PassStats> stats = new ArrayList<>(phase.passes().size());
@@ -122,7 +130,7 @@ public final class PassManager {
       stats.add(statsByPass.computeIfAbsent(pass.info().name(), PassStats::new));
     }
     try {
-      phase.run(rewriter, stats);
+      phase.run(rewriter, quiet, stats);
     } catch (UncheckedIOException e) {
       throw e;
     } catch (RuntimeException | StackOverflowError e) {

@@ -1,8 +1,9 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.facts.shape.Shapes;
+import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.ExternalValues;
 import dev.graphmill.graph.Output;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a pass may ask about the nodes of one body, to choose what to rewrite. It need not ask in
- * order to be safe: an {@link Edit} checks for itself.
+ * order to be safe: an edit checks for itself.
  */
 public abstract class Guards {
   private static final int NONE = Body.NONE;
@@ -46,19 +47,19 @@ public abstract class Guards {
               "Softmax",
               "Shape"));
 
-  final GraphRewriter graph;
-  final Body body;
-  final Steps steps;
+  protected final Body body;
+  protected final Colocation colocation;
+  final GraphGuards whole;
 
-  Guards(GraphRewriter graph, Body body) {
-    this.graph = graph;
+  protected Guards(GraphGuards whole, Body body) {
+    this.whole = whole;
     this.body = body;
-    this.steps = new Steps(graph, body);
+    this.colocation = new Colocation(body);
   }
 
   /** Whether the node must keep its name and values: callers use it, or it is a control result. */
   public boolean isProtected(int node) {
-    if (!body.isNode(node) || graph.protection().isProtected(body, node)) {
+    if (!body.isNode(node) || whole.protection().isProtected(body, node)) {
       return true;
     }
     if (body.function() != null) {
@@ -73,12 +74,12 @@ public abstract class Guards {
 
   /** Whether callers may replace the node's outputs, so that nothing is known of them. */
   public boolean isFed(int node) {
-    return graph.protection().isFed(body, node);
+    return whole.protection().isFed(body, node);
   }
 
   /** Whether some node's {@code _class} names this one. */
   public boolean isColocationTarget(int node) {
-    return steps.isColocationTarget(node);
+    return colocation.isTarget(node);
   }
 
   /** Whether the node may go once nothing reads it. */
@@ -105,19 +106,19 @@ public abstract class Guards {
         return false;
       }
     }
-    return graph.protection().needsOnlyFirstOutput(body, node);
+    return whole.protection().needsOnlyFirstOutput(body, node);
   }
 
   /** Whether the node, or one before it, may have a side effect, be dead, or be in a loop. */
   public boolean matters(int node) {
-    return graph.effects().of(body).matters(node);
+    return whole.effects().of(body).matters(node);
   }
 
   /** Whether copying the tensor could be observed, because its buffer may be written later. */
   public boolean mayBeOverwritten(Output tensor) {
-    return graph.hasInPlaceOps()
+    return whole.hasInPlaceOps()
         || (!body.is(tensor.node(), FRESH_OUTPUTS)
-            && graph.effects().hasReferences()
+            && whole.effects().hasReferences()
             && matters(tensor.node()));
   }
 
@@ -129,7 +130,7 @@ public abstract class Guards {
     Output at = tensor;
     for (int step = 0; step <= MOST_IDENTITIES && !isFed(at.node()); step++) {
       if (body.is(at.node(), Ops.CONST)) {
-        return graph.hasInPlaceOps() ? NONE : at.node();
+        return whole.hasInPlaceOps() ? NONE : at.node();
       }
       if (!body.is(at.node(), Ops.ANY_IDENTITY)
           || at.port() >= body.dataInputCount(at.node())
@@ -187,7 +188,7 @@ public abstract class Guards {
 
   /** What is known of the body's tensors, whoever calls it. */
   public Shapes shapes() {
-    return graph.shapes(body);
+    return whole.shapes(body);
   }
 
   /** The sizes that a tensor has in every run, with -1 for an unknown one. Null if the rank is. */
@@ -205,7 +206,7 @@ public abstract class Guards {
 
   /** Whether TensorFlow may be shown more of the shapes of this node, and of what follows it. */
   public boolean maySharpenShapes(int node) {
-    return graph.sharperShapes().isAllowed(body, node, graph.protection());
+    return whole.sharperShapes().isAllowed(body, node, whole.protection());
   }
 
   /**
@@ -213,7 +214,7 @@ public abstract class Guards {
    * also behave otherwise there: a Gather clamps an id that is out of range, and does not fail.
    */
   public boolean isCompiled() {
-    return graph.isCompiled(body);
+    return whole.isCompiled(body);
   }
 
   /** Whether an op leads to a result that must not be fused with a bias in a caller. */
@@ -228,5 +229,25 @@ public abstract class Guards {
 
   FusedKernels fusedKernels() {
     return FusedKernels.of(this);
+  }
+
+  /** Why a node may not give its readers to a twin; null if it may. */
+  protected @Nullable Refusal mergeRefusal(int node, int twin) {
+    if (!canRemove(node)) {
+      return Refusal.PROTECTED;
+    } else if (isFed(twin)) {
+      return Refusal.FED;
+    } else if (whole.hasInPlaceOps()) {
+      return Refusal.IN_PLACE_OPS;
+    } else if (fusedKernels().keepsApart(node)) {
+      return Refusal.FUSED_KERNEL;
+    }
+    return statesOtherShapes(node, twin) && !maySharpenShapes(node) ? Refusal.SHARPER_SHAPES : null;
+  }
+
+  protected boolean statesOtherShapes(int node, int twin) {
+    return !body.attrs(node)
+        .raw(Attrs.OUTPUT_SHAPES)
+        .equals(body.attrs(twin).raw(Attrs.OUTPUT_SHAPES));
   }
 }

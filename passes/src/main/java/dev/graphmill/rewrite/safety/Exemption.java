@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 /** Something that a built-in pass has proved, which spares its {@link Edit} one of the checks. */
 public enum Exemption {

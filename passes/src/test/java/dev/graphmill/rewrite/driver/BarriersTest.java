@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import static dev.graphmill.testing.PassAssert.assertPasses;
 import static org.assertj.core.api.Assertions.assertThat;

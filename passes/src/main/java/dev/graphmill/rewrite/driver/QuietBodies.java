@@ -1,10 +1,13 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.facts.effects.Ancestry;
 import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.FactCache;
 import dev.graphmill.limits.Deadline;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.Rewriter;
+import dev.graphmill.rewrite.safety.GraphGuards;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -26,24 +29,32 @@ final class QuietBodies {
   private final GraphRewriter rewriter;
   private final Map<Object, Map<Body, Seen>> seen = new HashMap<>();
   private long editsBeforePass;
+  private int relaxations;
 
   QuietBodies(GraphRewriter rewriter) {
     this.rewriter = rewriter;
-  }
-
-  void clear() {
-    seen.clear();
   }
 
   void startPass() {
     editsBeforePass = rewriter.graph().editCount();
   }
 
-  void runIfChanged(Object pass, Body body, Consumer<Rewriter> run) {
-    Map<Body, Seen> byBody = seen.computeIfAbsent(pass, unused -> new IdentityHashMap<>());
-    if (stillHolds(body, byBody.get(body))) {
-      return;
+  /** Runs a pass, or a phase, on each body in which it may find something. */
+  void runOnChanged(Object work, Consumer<Rewriter> run) {
+    if (relaxations != rewriter.relaxations()) {
+      relaxations = rewriter.relaxations();
+      seen.clear();
     }
+    Map<Body, Seen> byBody = seen.computeIfAbsent(work, unused -> new IdentityHashMap<>());
+    for (Body body : rewriter.graph().bodies()) {
+      if (body.isRewritable() && !stillHolds(body, byBody.get(body))) {
+        runAndRemember(body, run, byBody);
+      }
+    }
+  }
+
+  private void runAndRemember(Body body, Consumer<Rewriter> run, Map<Body, Seen> byBody) {
+
     Deadline.check();
     FactCache facts = rewriter.graph().facts();
     int before = body.version();
@@ -52,8 +63,8 @@ final class QuietBodies {
     if (body.version() == before && facts.isOn()) {
       // Shapes that came through a call may improve when only the callee changes.
       boolean lookedFurther =
-          facts.wasAsked(GraphRewriter.EXPOSURES)
-              || (facts.wasAsked(GraphRewriter.SHAPES) && rewriter.inference().followedCalls());
+          facts.wasAsked(GraphGuards.EXPOSURES)
+              || (facts.wasAsked(GraphGuards.SHAPES) && rewriter.inference().followedCalls());
       Ancestry ancestry = facts.wasAsked(Effects.KEY) ? rewriter.effects().of(body) : null;
       byBody.put(body, new Seen(before, ancestry, lookedFurther ? editsBeforePass : Body.NONE));
     }

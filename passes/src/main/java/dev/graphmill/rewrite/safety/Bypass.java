@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.graph.Body;
@@ -10,14 +10,14 @@ import org.tensorflow.proto.DataType;
 /**
  * The rules for taking out an Identity, an IdentityN or a NoOp, so that its readers read past it.
  */
-final class Bypass {
+public final class Bypass {
   /** How many more control edges a bypass may make than it removes. */
   private static final int SPARE_CONTROL_EDGES = 16;
 
   private Bypass() {}
 
   /** Null if the node may be bypassed. */
-  static @Nullable Refusal refusal(Guards guards, int node) {
+  public static @Nullable Refusal refusal(Guards guards, int node) {
     Body body = guards.body;
     if (!guards.canRemove(node)) {
       return Refusal.PROTECTED;
@@ -54,7 +54,7 @@ final class Bypass {
       }
       if (anchorsControl
           && (!Dependencies.canWaitFor(guards, producer)
-              || guards.graph.protection().isProtected(body, producer))) {
+              || guards.whole.protection().isProtected(body, producer))) {
         return Refusal.CONTROL_PIVOT;
       }
       if (body.is(producer, Ops.ENTER) && body.hasControlInputs(node)) {
@@ -117,7 +117,7 @@ final class Bypass {
    */
   private static boolean hidesLoopVariable(Guards guards, Output input, int result) {
     Body body = guards.body;
-    if (!body.is(input.node(), Ops.ARGUMENT) || !guards.graph.isLoopBody(body)) {
+    if (!body.is(input.node(), Ops.ARGUMENT) || !guards.whole.isLoopBody(body)) {
       return false;
     }
     return body.position(input.node()) != body.position(result)
@@ -125,9 +125,9 @@ final class Bypass {
   }
 
   /** Why a control edge that orders nothing must stay all the same; null if it may go. */
-  static @Nullable Refusal ofDroppedControl(Guards guards, int node, int source) {
+  public static @Nullable Refusal ofDroppedControl(Guards guards, int node, int source) {
     Body body = guards.body;
-    if (guards.graph.hasInPlaceOps()) {
+    if (guards.whole.hasInPlaceOps()) {
       // TensorFlow may merge a tensor with one that is overwritten, and then the order shows.
       return Refusal.IN_PLACE_OPS;
     }

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.graph.AttrValues;
@@ -6,6 +6,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
+import dev.graphmill.rewrite.Rewriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;

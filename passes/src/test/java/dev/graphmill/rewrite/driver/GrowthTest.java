@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.limits.Deadline;
+import dev.graphmill.rewrite.BodyPass;
+import dev.graphmill.rewrite.PassInfo;
+import dev.graphmill.rewrite.PassStats;
+import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.testing.PassAssert;
 import java.time.Duration;
 import java.util.Arrays;

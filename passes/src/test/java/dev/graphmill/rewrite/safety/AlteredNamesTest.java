@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +8,8 @@ import dev.graphmill.graph.Graph;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelGraph;
 import dev.graphmill.options.Options;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.driver.PassManager;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.TensorFlowOracle;

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.facts.shape.StatedShapes;
@@ -18,7 +18,7 @@ import dev.graphmill.ops.OpSet;
  *   <li>lose the bias of a MatMul over no elements, or abort on it.
  * </ul>
  */
-final class FusionLimits {
+public final class FusionLimits {
   static final OpSet CONV = OpSet.of("Conv2D");
   private static final OpSet DEPTHWISE = OpSet.of("DepthwiseConv2dNative");
   static final OpSet FUSABLE = CONV.union(DEPTHWISE, OpSet.of("MatMul"));
@@ -26,12 +26,12 @@ final class FusionLimits {
   private final Guards guards;
   private final Body body;
 
-  FusionLimits(Guards guards) {
+  public FusionLimits(Guards guards) {
     this.guards = guards;
     this.body = guards.body;
   }
 
-  boolean isSupported(int op) {
+  public boolean isSupported(int op) {
     if (!body.is(op, FUSABLE)) {
       return true;
     }

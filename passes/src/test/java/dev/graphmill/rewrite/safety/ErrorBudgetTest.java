@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import static dev.graphmill.testing.PassAssert.assertPasses;
 

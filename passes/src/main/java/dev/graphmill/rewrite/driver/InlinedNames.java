@@ -1,8 +1,10 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.ops.Ops;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.Rewriter;
 
 /**
  * TensorFlow names an inlined node {@code call/node}, and aborts if the calling function already
@@ -24,8 +26,7 @@ final class InlinedNames {
     for (int node : body.hasOp(Ops.PARTITIONED_CALL) ? body.nodes() : new int[0]) {
       String name = body.name(node);
       if (isTakenByInlining(body, name)) {
-        rewriter.rename(
-            node, rewriter.steps.freshName(name, other -> !isTakenByInlining(body, other)));
+        rewriter.rename(node, rewriter.freshName(name, other -> !isTakenByInlining(body, other)));
       }
     }
   }

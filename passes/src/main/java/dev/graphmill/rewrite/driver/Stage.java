@@ -1,5 +1,6 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
+import dev.graphmill.rewrite.Pass;
 import java.util.List;
 
 /** Passes that run in order: once, or round after round until none changes the graph. */

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.effects.Lowering;
@@ -18,14 +18,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
 
 /**
  * Where outputs are guessed, callers may fetch or feed any name. So this follows the steps on the
  * top level, and in the end renames each node whose value, or the effect of feeding it, may no
  * longer be what it was. A caller that uses such a name then gets an error, and no wrong answer.
  *
- * <p>Steps are judged in groups that together keep the graph's answers: one {@link Edit}, or the
- * single steps of one pass. A node loses its name if
+ * <p>Steps are judged in groups that together keep the graph's answers: one edit, or the single
+ * steps of one pass. A node loses its name if
  *
  * <ul>
  *   <li>it leads from one change of a group to another, which may undo what the first did to it;
@@ -33,7 +35,7 @@ import java.util.Set;
  *   <li>it has gained a reader that did not depend on it.
  * </ul>
  */
-final class AlteredNames {
+public final class AlteredNames {
   private static final OpSet READS_ONLY_SHAPE =
       OpSet.of("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike");
 
@@ -63,7 +65,7 @@ final class AlteredNames {
   }
 
   /** Call before a node is made to read a tensor that stands for one of its inputs. */
-  void moving(int reader, Output from, Output to) {
+  public void moving(int reader, Output from, Output to) {
     rewiring(reader);
     if (from.node() == to.node()) {
       altered.set(from.node());
@@ -77,7 +79,7 @@ final class AlteredNames {
   }
 
   /** Call before a node gets another op, attribute or input. */
-  void changing(int node) {
+  public void changing(int node) {
     rewiring(node);
     if (node < firstOfGroup) {
       changed.add(node);
@@ -85,7 +87,7 @@ final class AlteredNames {
   }
 
   /** Call before a node is removed or renamed, since a new node may then take its name. */
-  void retiring(int node) {
+  public void retiring(int node) {
     rewiring(node);
     if (node < originalSize) {
       removedNames.add(top.name(node));
@@ -93,7 +95,7 @@ final class AlteredNames {
   }
 
   /** Call after a node is redefined, with the number of outputs that it had. */
-  void redefined(int node, int outputsBefore, boolean wasSwitch) {
+  public void redefined(int node, int outputsBefore, boolean wasSwitch) {
     int outputs = top.outputCount(node);
     if (wasSwitch || (outputs != 1 && (outputs > 1 || outputs != outputsBefore))) {
       altered.set(node); // an output may have another number now
@@ -101,13 +103,13 @@ final class AlteredNames {
   }
 
   /** Ends a group that only gave a node the readers of its twin. */
-  void merged(int node) {
+  public void merged(int node) {
     altered.set(node);
     skipGroup();
   }
 
   /** Judges the steps since the last group. */
-  void endGroup() {
+  public void endGroup() {
     for (Map.Entry<Integer, List<Output>> entry : inputsBefore.entrySet()) {
       int node = entry.getKey();
       if (top.isLive(node) && top.outputCount(node) != 0) {
@@ -123,7 +125,7 @@ final class AlteredNames {
   }
 
   /** Ends a group whose steps keep every meaning. */
-  void skipGroup() {
+  public void skipGroup() {
     // Clearing a map that was once large would cost its whole capacity for each edit.
     inputsBefore = inputsBefore.isEmpty() ? inputsBefore : new HashMap<>();
     changed = changed.isEmpty() ? changed : new HashSet<>();
@@ -134,19 +136,20 @@ final class AlteredNames {
   }
 
   /** Call before a call or a conditional is replaced by the nodes of its function. */
-  void expanding(int call) {
+  public void expanding(int call) {
     endGroup();
     for (int slot = 0; slot < Functions.firstArgumentSlot(top, call); slot++) {
       giveUpValue(top.inputNode(call, slot));
     }
   }
 
-  /** Renames what has been altered. */
-  void rename(Rewriter rewriter) {
+  /** A new name for each node that has been altered. */
+  public Map<Integer, String> newNames(
+      Guards guards, BiFunction<String, Predicate<String>, String> freshName) {
     endGroup();
     for (int node : top.nodes()) {
       if (Lowering.isLowerable(top, node)) {
-        giveUpConstants(rewriter, node);
+        giveUpConstants(guards, node);
       }
     }
     Set<String> taken = new HashSet<>(removedNames);
@@ -154,18 +157,17 @@ final class AlteredNames {
     for (int node : top.nodes()) {
       boolean misleads =
           node < originalSize ? altered.get(node) : removedNames.contains(top.name(node));
-      if (misleads && !rewriter.isProtected(node) && !namesState(node)) {
-        names.put(
-            node, rewriter.steps.freshName(top.name(node) + ChosenNames.REWRITTEN, taken::add));
+      if (misleads && !guards.isProtected(node) && !namesState(node)) {
+        names.put(node, freshName.apply(top.name(node) + ChosenNames.REWRITTEN, taken::add));
       }
     }
-    rewriter.steps.rename(names);
+    return names;
   }
 
   /** A pass may have copied a constant argument into the function, and left the edge. */
-  private void giveUpConstants(Rewriter rewriter, int call) {
+  private void giveUpConstants(Guards guards, int call) {
     for (Output input : top.dataInputs(call)) {
-      if (rewriter.constantNode(input) != Body.NONE) {
+      if (guards.constantNode(input) != Body.NONE) {
         giveUpValue(input.node());
       }
     }

@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.shape.ImportCheck;
@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
  * That is not free. A session refuses a feed that does not fit the shape inferred for its tensor,
  * and the importer refuses shapes that do not fit each other, even in nodes that never run.
  */
-final class SharperShapes {
+public final class SharperShapes {
   /** The nodes after a sharpened one. Those from {@code firstUnseen} on were added later. */
   private record Reached(BitSet nodes, int firstUnseen) {
     boolean has(int node) {
@@ -52,7 +52,7 @@ final class SharperShapes {
   private boolean forbidden;
 
   /** From here on, no edit may sharpen a shape. */
-  void forbid() {
+  public void forbid() {
     forbidden = true;
   }
 
@@ -91,13 +91,13 @@ final class SharperShapes {
   }
 
   /** Whether the node may show more than it did, so that new readers of it must be noted. */
-  boolean hasReached(Body body, int node) {
+  public boolean hasReached(Body body, int node) {
     Reached known = reached.get(body);
     return known != null && known.has(node);
   }
 
   /** Whether TensorFlow's importer might refuse the graph for the shapes that it can now see. */
-  boolean mayBreakImport(GraphRewriter graph) {
+  public boolean mayBreakImport(GraphGuards graph) {
     if (reached.isEmpty()) {
       return false;
     }

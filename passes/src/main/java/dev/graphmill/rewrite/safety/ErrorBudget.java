@@ -1,4 +1,4 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Exposure;
 import dev.graphmill.graph.Body;
@@ -42,23 +42,23 @@ public final class ErrorBudget {
 
   private ErrorBudget() {}
 
-  static @Nullable Refusal ofConstant(Rewriter rewriter, int node, Tensor value) {
+  public static @Nullable Refusal ofConstant(Guards guards, int node, Tensor value) {
     double[] all = value.toDoubles();
     double[] values =
         all.length <= MOST_VALUES_BY_CHANNEL
             ? all
             : new double[] {Arrays.stream(all).map(Math::abs).max().orElse(0)};
     return judge(
-        rewriter,
+        guards,
         node,
         APPROXIMATION_ERROR,
         UnaryOperator.identity(),
         exposure -> exposure.amplificationOf(values));
   }
 
-  static @Nullable Refusal ofSum(Rewriter rewriter, int node, double[] terms) {
+  public static @Nullable Refusal ofSum(Guards guards, int node, double[] terms) {
     return judge(
-        rewriter,
+        guards,
         node,
         REGROUPING_ERROR,
         UnaryOperator.identity(),
@@ -69,16 +69,16 @@ public final class ErrorBudget {
    * TensorFlow's own kernels sum a large product in different orders, so a near tie has no fixed
    * winner.
    */
-  static @Nullable Refusal ofOtherKernel(Rewriter rewriter, int node) {
-    return judge(rewriter, node, REGROUPING_ERROR, Exposure::behindNoise, Exposure::gain);
+  public static @Nullable Refusal ofOtherKernel(Guards guards, int node) {
+    return judge(guards, node, REGROUPING_ERROR, Exposure::behindNoise, Exposure::gain);
   }
 
   /**
    * Float16 rounds every value by more than the usual budget, so it gets a hundred times as much.
    */
-  static @Nullable Refusal ofHalfSum(Rewriter rewriter, int node, double[] terms) {
+  public static @Nullable Refusal ofHalfSum(Guards guards, int node, double[] terms) {
     return judge(
-        rewriter,
+        guards,
         node,
         1 / HALF_ALLOWANCE,
         UnaryOperator.identity(),
@@ -86,22 +86,22 @@ public final class ErrorBudget {
   }
 
   private static @Nullable Refusal judge(
-      Rewriter rewriter,
+      Guards guards,
       int node,
       double units,
       UnaryOperator<Exposure> whatCounts,
       ToDoubleFunction<Exposure> amplification) {
-    OptionalDouble given = rewriter.options().get(OPTION);
+    OptionalDouble given = guards.whole.options().get(OPTION);
     if (given.isEmpty()) {
       return null;
     }
     double budget = given.getAsDouble();
-    Body body = rewriter.body();
+    Body body = guards.body;
     double error = units * unitInLastPlace(body, node);
     if (error > budget) {
       return Refusal.INEXACT_TYPE;
     }
-    Exposure exposure = whatCounts.apply(rewriter.graph().exposures().of(body, node));
+    Exposure exposure = whatCounts.apply(guards.whole.exposures().of(body, node));
     if (exposure.isRounded() || exposure.isCompared()) {
       return Refusal.ROUNDED_LATER;
     }

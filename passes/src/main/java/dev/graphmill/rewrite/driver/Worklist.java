@@ -1,10 +1,13 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Journal;
 import dev.graphmill.ops.OpSet;
+import dev.graphmill.rewrite.NodePass;
+import dev.graphmill.rewrite.PassStats;
+import dev.graphmill.rewrite.Rewriter;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -28,7 +31,7 @@ final class Worklist {
 
   private int cursor;
 
-  /** With one entry of {@code stats} for each pass, or with none if the caller keeps the books. */
+  /** With one entry of {@code stats} for each pass. */
   Worklist(List<NodePass> passes, List<PassStats> stats, Rewriter rewriter) {
     this.passes = passes;
     this.stats = stats;
@@ -86,10 +89,7 @@ final class Worklist {
   }
 
   private void book(int pass, IntConsumer work, int node) {
-    if (stats.isEmpty()) {
-      work.accept(node);
-      return;
-    }
+
     Graph graph = body.graph();
     PassStats ofPass = stats.get(pass);
     long visits = graph.visits();
@@ -97,8 +97,7 @@ final class Worklist {
     int nodes = body.nodeCount();
     rewriter.graph().credit(ofPass);
     work.accept(node);
-    ofPass.visits += graph.visits() - visits;
-    ofPass.factsBuilt += graph.facts().built() - facts;
-    ofPass.nodesRemoved += nodes - body.nodeCount();
+    ofPass.addWork(
+        graph.visits() - visits, graph.facts().built() - facts, nodes - body.nodeCount());
   }
 }

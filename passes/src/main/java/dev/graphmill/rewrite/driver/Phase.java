@@ -1,6 +1,11 @@
-package dev.graphmill.rewrite;
+package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.graph.Graph;
+import dev.graphmill.rewrite.BodyPass;
+import dev.graphmill.rewrite.GraphRewriter;
+import dev.graphmill.rewrite.NodePass;
+import dev.graphmill.rewrite.Pass;
+import dev.graphmill.rewrite.PassStats;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,39 +35,43 @@ final class Phase {
   }
 
   /** Adds to {@code stats}, which has an entry for each of the passes. */
-  void run(GraphRewriter rewriter, List<PassStats> stats) {
+  void run(GraphRewriter rewriter, QuietBodies quiet, List<PassStats> stats) {
     long start = System.nanoTime();
     long[] visitsBefore = new long[stats.size()];
-    Arrays.setAll(visitsBefore, pass -> stats.get(pass).visits);
+    Arrays.setAll(visitsBefore, pass -> stats.get(pass).visits());
     rewriter.startPass(stats.get(0));
+    quiet.startPass();
     if (passes.size() == 1) {
-      runAlone(rewriter, stats.get(0));
+      runAlone(rewriter, quiet, stats.get(0));
     } else {
       List<NodePass> sharing = passes.stream().map(NodePass.class::cast).toList();
-      rewriter.runOnChangedBodies(this, body -> new Worklist(sharing, stats, body).run());
+      quiet.runOnChanged(this, body -> new Worklist(sharing, stats, body).run());
     }
     // Reading the clock at each node would cost more than most visits, so time is split by those.
     double nanos = (double) (System.nanoTime() - start);
     long allVisits = 0;
     for (int pass = 0; pass < stats.size(); pass++) {
-      allVisits += stats.get(pass).visits - visitsBefore[pass] + 1;
+      allVisits += stats.get(pass).visits() - visitsBefore[pass] + 1;
     }
     for (int pass = 0; pass < stats.size(); pass++) {
       PassStats ofPass = stats.get(pass);
-      ofPass.runs++;
-      ofPass.nanos +=
-          (long) (nanos * (double) (ofPass.visits - visitsBefore[pass] + 1) / (double) allVisits);
+      ofPass.addRun(
+          (long)
+              (nanos * (double) (ofPass.visits() - visitsBefore[pass] + 1) / (double) allVisits));
     }
   }
 
-  private void runAlone(GraphRewriter rewriter, PassStats stats) {
+  private void runAlone(GraphRewriter rewriter, QuietBodies quiet, PassStats stats) {
     Graph graph = rewriter.graph();
     long nodes = graph.nodeCount();
     long visits = graph.visits();
     long facts = graph.facts().built();
-    passes.get(0).run(graph, rewriter);
-    stats.visits += graph.visits() - visits;
-    stats.factsBuilt += graph.facts().built() - facts;
-    stats.nodesRemoved += nodes - graph.nodeCount();
+    if (passes.get(0) instanceof BodyPass pass) {
+      quiet.runOnChanged(pass, one -> pass.run(one.body(), one));
+    } else {
+      passes.get(0).run(graph, rewriter);
+    }
+    stats.addWork(
+        graph.visits() - visits, graph.facts().built() - facts, nodes - graph.nodeCount());
   }
 }
