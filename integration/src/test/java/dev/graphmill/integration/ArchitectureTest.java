@@ -9,6 +9,9 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import dev.graphmill.passes.resources.LocalizeVarHandles;
+import dev.graphmill.passes.serve.ChooseCpuFunctions;
+import dev.graphmill.rewrite.UnreviewedSteps;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -111,6 +114,25 @@ class ArchitectureTest {
   @Test
   void packagesFormNoCycle() {
     slices().matching("dev.graphmill.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void otherPassesChangeEdgesOnlyByReviewedEdits() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(
+            "..rewrite..",
+            "..passes.freeze",
+            "..passes.functions",
+            "..passes.loops",
+            "..passes.mend",
+            "..passes.xla")
+        .and()
+        .doNotBelongToAnyOf(ChooseCpuFunctions.class, LocalizeVarHandles.class)
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(UnreviewedSteps.class)
+        .check(PRODUCT);
   }
 
   @Test

@@ -55,7 +55,7 @@ final class Runs {
   /** Every row of the newest run, less what depends on where the inputs are and on the clock. */
   static List<String> snapshot(Warehouse warehouse, Object inputs) throws IOException {
     List<String> lines = new ArrayList<>();
-    for (String table : warehouse.run(null).tables()) {
+    for (String table : warehouse.run(null).contents().tables()) {
       for (Map<String, Object> row : rows(warehouse, Tables.named(table))) {
         row.keySet()
             .removeAll(List.of("modified", "nanos", "stamp", "folder_state", "optimized_file"));

@@ -149,7 +149,8 @@ final class ExportCommand extends Subcommand {
   private Islands islands(RunManifest chosen) {
     String merged = Islands.OPTION.key() + "=" + Islands.MERGED.label();
     boolean runWasTold =
-        chosen.arguments().contains(merged) || chosen.arguments().contains("--set=" + merged);
+        chosen.request().arguments().contains(merged)
+            || chosen.request().arguments().contains("--set=" + merged);
     return options.isEmpty() && runWasTold
         ? Islands.MERGED
         : new Options(options).get(Islands.OPTION);

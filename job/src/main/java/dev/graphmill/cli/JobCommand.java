@@ -181,7 +181,8 @@ abstract class JobCommand extends Subcommand {
       out().flush();
       run.warnings().forEach(this::warn);
       warnOfSpecialFiles(run.tally());
-      if (perFile.plan().pipeline() != null && run.manifest().kernels().contains("scalar")) {
+      if (perFile.plan().pipeline() != null
+          && run.manifest().totals().kernels().contains("scalar")) {
         warn(
             "the vector kernels were off, so large weights took longer. They need a JVM with --add-modules=jdk.incubator.vector and its optimizing compiler.");
       }

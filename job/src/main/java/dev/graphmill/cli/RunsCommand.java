@@ -79,10 +79,10 @@ final class RunsCommand extends Subcommand {
               : Arrays.asList(
                   run.id(),
                   state,
-                  manifest.command(),
+                  manifest.request().command(),
                   manifest.count("graphs"),
                   manifest.count("errors"),
-                  String.join(" ", manifest.refersTo())));
+                  String.join(" ", manifest.contents().refersTo())));
     }
     format.print(
         List.of("run_id", "state", "command", "graphs", "errors", "refers_to"),

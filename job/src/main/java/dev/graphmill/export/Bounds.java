@@ -37,7 +37,7 @@ public record Bounds(
   static final String LEADS_OUT = "a link that leads out of the inputs";
 
   static Bounds of(Storage storage, RunManifest run, boolean followLinks) throws IOException {
-    RunManifest.InputRecord inputs = run.inputs();
+    RunManifest.InputRecord inputs = run.request().inputs();
     Map<String, String> byReal = new HashMap<>();
     Set<String> listed = inputs == null ? Set.of() : Set.copyOf(inputs.listed());
     for (String input : listed) {

@@ -128,7 +128,7 @@ public final class ExportJob {
   }
 
   private Registry registry(RunModels stored, Bounds bounds) throws IOException {
-    RunManifest.InputRecord inputs = run.inputs();
+    RunManifest.InputRecord inputs = run.request().inputs();
     if (inputs == null) {
       throw new IOException(
           "Run " + run.runId() + " did not record its inputs, which --all needs. Optimize again.");

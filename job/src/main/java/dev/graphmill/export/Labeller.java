@@ -17,14 +17,14 @@ import java.util.stream.Stream;
  */
 record Labeller(List<String> origins, String settings, String form) implements Serializable {
   static Labeller of(Warehouse warehouse, RunManifest run, ExportRequest request) {
-    RunManifest.InputRecord inputs = run.inputs();
+    RunManifest.InputRecord inputs = run.request().inputs();
     List<String> origins =
         Stream.of(warehouse.runsFolder(), inputs == null ? "" : inputs.base())
             .filter(location -> !location.isEmpty())
             .map(FolderState::hash)
             .toList();
     String islands = request.islands() == Islands.MERGED ? Islands.MERGED.label() : "";
-    return new Labeller(origins, run.settings(), request.encoding() + islands);
+    return new Labeller(origins, run.request().settings(), request.encoding() + islands);
   }
 
   Exported.Label labelOf(ExportItem item) {

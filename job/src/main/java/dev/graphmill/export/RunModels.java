@@ -82,7 +82,7 @@ final class RunModels {
   private static void requireCount(
       Warehouse warehouse, RunManifest run, Table<?> table, long found, String total)
       throws IOException {
-    if (run.parts() == null && found < run.count(total)) {
+    if (run.contents().parts() == null && found < run.count(total)) {
       throw Part.fault(
           "A Parquet file is missing from " + warehouse.resolve(run.runId(), table.name()) + ".");
     }

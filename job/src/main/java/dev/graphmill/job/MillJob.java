@@ -90,7 +90,8 @@ public final class MillJob {
     RunManifest earlier =
         request.incremental()
             ? warehouse.newest(
-                run -> run.settings().equals(settings), fault -> warnings.add(fault.getMessage()))
+                run -> run.request().settings().equals(settings),
+                fault -> warnings.add(fault.getMessage()))
             : null;
     try (RunWriter writer =
         new RunWriter(
@@ -193,28 +194,30 @@ public final class MillJob {
       List<PartWriter.Written> written) {
     Set<String> listed = new TreeSet<>(inputs.starts());
     listing.files().forEach(file -> listed.remove(file.location()));
-    return new RunManifest(
-        RunManifest.FORMAT_VERSION,
-        environment.runId(),
-        Product.version(),
-        request.invocation().command(),
-        request.invocation().arguments(),
-        settings,
-        environment.perFile().plan().tableNames(),
+    List<String> holders =
         tally.get(Tally.Group.HOLDERS).keySet().stream()
             .filter(id -> !id.equals(environment.runId()))
             .sorted()
-            .toList(),
-        new TreeMap<>(tally.get(Tally.Group.COUNTS)),
-        tally.get(Tally.Group.ERRORS),
-        tally.get(Tally.Group.SKIPPED),
-        List.copyOf(tally.get(Tally.Group.KERNELS).keySet()),
-        timings,
-        new RunManifest.InputRecord(selection.base(), List.copyOf(listed)),
+            .toList();
+    List<RunManifest.PartRecord> parts =
         written.stream()
             .map(PartWriter.Written::part)
             .sorted(Comparator.comparing(RunManifest.PartRecord::file))
-            .toList());
+            .toList();
+    return new RunManifest(
+        new RunManifest.Header(RunManifest.FORMAT_VERSION, environment.runId(), Product.version()),
+        new RunManifest.Request(
+            request.invocation().command(),
+            request.invocation().arguments(),
+            settings,
+            new RunManifest.InputRecord(selection.base(), List.copyOf(listed))),
+        new RunManifest.Totals(
+            new TreeMap<>(tally.get(Tally.Group.COUNTS)),
+            tally.get(Tally.Group.ERRORS),
+            tally.get(Tally.Group.SKIPPED),
+            List.copyOf(tally.get(Tally.Group.KERNELS).keySet()),
+            timings),
+        new RunManifest.Contents(environment.perFile().plan().tableNames(), holders, parts));
   }
 
   private void lap(String name) {

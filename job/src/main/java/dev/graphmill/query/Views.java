@@ -107,7 +107,7 @@ public final class Views {
       return refusal.getSimpleMessage().strip();
     }
     String name = refusal.getMessageParameters().getOrDefault("relationName", "").replace("`", "");
-    String remedy = "Its tables are " + String.join(", ", run.tables()) + ".";
+    String remedy = "Its tables are " + String.join(", ", run.contents().tables()) + ".";
     if (Tables.REWRITING.stream().anyMatch(table -> table.name().equals(name))) {
       remedy = "`graphmill optimize` writes it; --run picks another run.";
     } else if (Tables.OPTIONAL.stream().anyMatch(table -> table.name().equals(name))) {
@@ -129,7 +129,11 @@ public final class Views {
       boolean current = each.runId().equals(run.runId());
       rows.add(
           RowFactory.create(
-              each.runId(), each.command(), each.count("graphs"), each.count("errors"), current));
+              each.runId(),
+              each.request().command(),
+              each.count("graphs"),
+              each.count("errors"),
+              current));
     }
     return spark.createDataFrame(rows, RUNS);
   }
@@ -137,12 +141,13 @@ public final class Views {
   private Dataset<Row> read(Table<?> table, List<RunManifest> runs) throws IOException {
     List<String> ids = runs.stream().map(RunManifest::runId).toList();
     if (!Tables.MODEL_BYTES.contains(table)
-        || runs.stream().allMatch(each -> each.refersTo().isEmpty())) {
+        || runs.stream().allMatch(each -> each.contents().refersTo().isEmpty())) {
       return stored(table, ids);
     }
     // An incremental run has the bytes of its unchanged files in earlier runs.
     List<String> holders =
-        Stream.concat(ids.stream(), runs.stream().flatMap(each -> each.refersTo().stream()))
+        Stream.concat(
+                ids.stream(), runs.stream().flatMap(each -> each.contents().refersTo().stream()))
             .distinct()
             .toList();
     return stored(FileRow.FILES, ids)

@@ -93,7 +93,7 @@ public final class Report {
     this.run = run;
     this.limits = limits;
     Map<String, Boolean> has = new HashMap<>();
-    run.tables().forEach(table -> has.put(table, true));
+    run.contents().tables().forEach(table -> has.put(table, true));
     facts.put("has", has);
     facts.put("mostModels", limits.models);
     facts.put("mostErrors", limits.errors);
@@ -102,7 +102,7 @@ public final class Report {
   public String html() throws IOException {
     Map<String, Object> totals = new LinkedHashMap<>();
     for (Map.Entry<String, String> total : TOTALS.entrySet()) {
-      if (run.tables().contains(total.getValue())) {
+      if (run.contents().tables().contains(total.getValue())) {
         List<Row> rows = query("totals/" + total.getKey()).collectAsList();
         totals.put(total.getKey(), rows.stream().map(PlainRows::byName).toList());
       }
@@ -113,7 +113,7 @@ public final class Report {
     models.forEach(model -> positions.putIfAbsent(ModelKey.of(model), positions.size()));
     Map<String, PackedDetail> details = new LinkedHashMap<>();
     for (Detail detail : DETAILS) {
-      if (run.tables().contains(detail.table)) {
+      if (run.contents().tables().contains(detail.table)) {
         details.put(detail.name, pack(detail, positions));
       }
     }
@@ -121,9 +121,9 @@ public final class Report {
 
     Map<String, Object> data = new LinkedHashMap<>();
     data.put("runId", run.runId());
-    data.put("tables", run.tables());
-    data.put("counts", run.counts());
-    data.put("skipped", run.skipped());
+    data.put("tables", run.contents().tables());
+    data.put("counts", run.totals().counts());
+    data.put("skipped", run.totals().skipped());
     data.put("totals", totals);
     data.put("models", pack(modelQuery.schema(), models));
     data.put("errors", pack(errorQuery.schema(), errorQuery.collectAsList()));

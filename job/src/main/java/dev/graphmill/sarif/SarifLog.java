@@ -109,7 +109,7 @@ public final class SarifLog {
     warehouse.forEachRow(run.runId(), FileRow.FILES, file -> files.put(file.path(), file));
     List<RuleInfo> rules = Findings.rules();
     SarifObjects objects = new SarifObjects(rules, files, root);
-    write(json.name("tool"), objects.tool(run.graphmillVersion()));
+    write(json.name("tool"), objects.tool(run.header().graphmillVersion()));
     write(json.name("originalUriBaseIds"), objects.baseUris());
     json.name("results").beginArray();
     Items results = new Items(json, RESULT_BYTES);

@@ -97,7 +97,7 @@ public final class Pruner {
         break;
       }
       if (manifest != null && (finished++ < keep || needed.contains(run.id()))) {
-        needed.addAll(manifest.refersTo());
+        needed.addAll(manifest.contents().refersTo());
       } else if (!needed.contains(run.id()) && run.state() != State.DAMAGED) {
         unneeded.add(run.id());
       }
@@ -110,7 +110,7 @@ public final class Pruner {
       return warehouse.storage().readText(warehouse.resolve(id, RunWriter.LEASE)).lines().toList();
     } catch (FileNotFoundException | NoSuchFileException e) {
       RunManifest justFinished = warehouse.manifest(id);
-      return justFinished == null ? List.of() : justFinished.refersTo();
+      return justFinished == null ? List.of() : justFinished.contents().refersTo();
     }
   }
 

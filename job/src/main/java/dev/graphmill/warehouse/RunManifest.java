@@ -20,28 +20,39 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run's {@code run.json}. The run exists once this is written.
- *
- * @param settings a hash of the version, tables, passes and options, for incremental runs
- * @param refersTo earlier runs that hold optimized bytes for this one
- * @param inputs null in the runs of early releases, as {@code parts} is
+ * A run's {@code run.json}, which has the fields of all the components side by side. The run exists
+ * once this is written.
  */
-public record RunManifest(
-    int formatVersion,
-    String runId,
-    String graphmillVersion,
-    String command,
-    List<String> arguments,
-    String settings,
-    List<String> tables,
-    List<String> refersTo,
-    Map<String, Long> counts,
-    Map<String, Long> errors,
-    Map<String, Long> skipped,
-    List<String> kernels,
-    Map<String, Long> timingsMillis,
-    @Nullable InputRecord inputs,
-    @Nullable List<PartRecord> parts) {
+public record RunManifest(Header header, Request request, Totals totals, Contents contents) {
+  /** Which run this is, and what wrote it. */
+  public record Header(int formatVersion, String runId, String graphmillVersion) {}
+
+  /**
+   * What was asked for.
+   *
+   * @param settings a hash of the version, tables, passes and options, for incremental runs
+   * @param inputs null in the runs of early releases
+   */
+  public record Request(
+      String command, List<String> arguments, String settings, @Nullable InputRecord inputs) {}
+
+  /** What the run met, and what it took. */
+  public record Totals(
+      Map<String, Long> counts,
+      Map<String, Long> errors,
+      Map<String, Long> skipped,
+      List<String> kernels,
+      Map<String, Long> timingsMillis) {}
+
+  /**
+   * What the run's folder holds.
+   *
+   * @param refersTo earlier runs that hold optimized bytes for this one
+   * @param parts null in the runs of early releases
+   */
+  public record Contents(
+      List<String> tables, List<String> refersTo, @Nullable List<PartRecord> parts) {}
+
   /** A Parquet file as it was written, by its path in the run's folder. */
   public record PartRecord(String file, long rows, long bytes, String crc32c)
       implements Serializable {}
@@ -106,7 +117,11 @@ public record RunManifest(
           checksum == null || checksum.getAsString().equals(checksumOf(json)),
           "it fails its checksum");
       REQUIRED.forEach(name -> require(json.has(name), "it has no " + name));
-      return JSON.fromJson(json, RunManifest.class);
+      return new RunManifest(
+          JSON.fromJson(json, Header.class),
+          JSON.fromJson(json, Request.class),
+          JSON.fromJson(json, Totals.class),
+          JSON.fromJson(json, Contents.class));
     } catch (JsonSyntaxException
         | UnsupportedOperationException
         | IllegalStateException
@@ -131,20 +146,30 @@ public record RunManifest(
   }
 
   String toJson() {
-    JsonObject json = JSON.toJsonTree(this).getAsJsonObject();
+    JsonObject json = new JsonObject();
+    for (Record component : List.of(header, request, totals, contents)) {
+      JSON.toJsonTree(component)
+          .getAsJsonObject()
+          .entrySet()
+          .forEach(field -> json.add(field.getKey(), field.getValue()));
+    }
     json.addProperty(CHECKSUM, checksumOf(json));
     return JSON.toJson(json) + "\n";
   }
 
+  public String runId() {
+    return header.runId();
+  }
+
   public boolean has(Table<?> table) {
-    return tables.contains(table.name());
+    return contents.tables().contains(table.name());
   }
 
   /** What the run's command line gave for a flag. */
   public List<String> valuesOf(String flag) {
     List<String> values = new ArrayList<>();
     String previous = "";
-    for (String argument : arguments) {
+    for (String argument : request.arguments()) {
       if (previous.equals(flag)) {
         values.add(argument);
       } else if (argument.startsWith(flag + "=")) {
@@ -156,6 +181,6 @@ public record RunManifest(
   }
 
   public long count(String name) {
-    return counts.getOrDefault(name, 0L);
+    return totals.counts().getOrDefault(name, 0L);
   }
 }

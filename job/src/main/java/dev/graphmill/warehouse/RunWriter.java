@@ -85,7 +85,7 @@ public final class RunWriter implements Closeable {
   /** Moves the winning attempts' files into their tables, then makes the run visible. */
   public void publish(List<PartWriter.Written> parts, RunManifest manifest) throws IOException {
     moveIn(parts);
-    for (String earlier : manifest.refersTo()) {
+    for (String earlier : manifest.contents().refersTo()) {
       if (warehouse.manifest(earlier) == null) {
         throw new IOException("Run " + earlier + " was deleted while this run used it. Run again.");
       }

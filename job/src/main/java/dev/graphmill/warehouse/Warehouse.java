@@ -203,7 +203,7 @@ public record Warehouse(Storage storage, String location) implements Serializabl
     if (run == null) {
       throw Part.fault(resolve(runId, MANIFEST) + " is missing.");
     }
-    List<RunManifest.PartRecord> recorded = run.parts();
+    List<RunManifest.PartRecord> recorded = run.contents().parts();
     if (recorded != null) {
       return recorded.stream()
           .filter(part -> part.file().startsWith(table.name() + "/"))
@@ -230,14 +230,15 @@ public record Warehouse(Storage storage, String location) implements Serializabl
    * The same for {@code optimized_weights}, which has a part only where a model got a checkpoint.
    */
   public Map<String, Part> optimizedWeightParts(RunManifest run) throws IOException {
-    return run.formatVersion() < RunManifest.FIRST_WITH_WEIGHTS
+    return run.header().formatVersion() < RunManifest.FIRST_WITH_WEIGHTS
         ? Map.of()
         : byOptimizedFile(run, OptimizedWeightRow.OPTIMIZED_WEIGHTS);
   }
 
   private Map<String, Part> byOptimizedFile(RunManifest run, Table<?> table) throws IOException {
     Map<String, Part> parts = new TreeMap<>();
-    for (String holder : Stream.concat(Stream.of(run.runId()), run.refersTo().stream()).toList()) {
+    for (String holder :
+        Stream.concat(Stream.of(run.runId()), run.contents().refersTo().stream()).toList()) {
       for (Part part : parts(holder, table)) {
         parts.put(holder + "/" + OptimizedRow.OPTIMIZED.name() + "/" + part.name(), part);
       }

@@ -1,10 +1,8 @@
 package dev.graphmill.rewrite;
 
-import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.NodeSpec;
-import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.options.Options;
@@ -17,9 +15,7 @@ import dev.graphmill.tensor.Tensor;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
-import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDef;
@@ -28,9 +24,8 @@ import org.tensorflow.proto.FunctionDef;
  * Changes one body for the passes.
  *
  * <p>{@link #edit} is the way to do so: it makes a whole rewrite, or changes nothing and records
- * why. The methods that return a boolean are short forms of it. The single steps are not reviewed.
- * They are for marks and devices, for nodes that nothing reads, and for a pass that builds whole
- * functions or clusters and answers for their edges itself.
+ * why. The methods that return a boolean are short forms of it. The single steps are for marks,
+ * devices and names, and for nodes that nothing reads.
  */
 public final class Rewriter extends Guards {
   final Steps steps;
@@ -120,7 +115,7 @@ public final class Rewriter extends Guards {
       graph.noteSharperShapes(body, node);
     }
     steps.follow(AlteredNames::endGroup);
-    replaceAllUses(node, twin);
+    unreviewed().replaceAllUses(node, twin);
     steps.remove(node);
     steps.follow(names -> names.merged(twin));
     return true;
@@ -144,19 +139,8 @@ public final class Rewriter extends Guards {
 
   // Single steps.
 
-  /** As {@link Edit#add}, at once. */
-  public Output add(int served, String role, NodeSpec spec) {
-    return Output.of(
-        addNamed(body.name(served) + "/" + role, serving(served, spec), body.device(served)));
-  }
-
-  public Output addConstant(int served, String role, Tensor value) {
-    return add(served, role, NodeSpec.constant(value));
-  }
-
-  /** Adds a node exactly as specified, under the wanted name or a fresh one like it. */
-  public int addNamed(String wanted, NodeSpec spec, String defaultDevice) {
-    return steps.add(steps.freshName(wanted, name -> true), spec, defaultDevice);
+  public UnreviewedSteps unreviewed() {
+    return new UnreviewedSteps(this);
   }
 
   /**
@@ -184,36 +168,6 @@ public final class Rewriter extends Guards {
     return new int[] {first};
   }
 
-  /**
-   * Makes a node another op. It keeps its name, device, control inputs, colocation and TPU cluster.
-   * The caller sees to the dependencies of inputs that it drops: {@link #dependenciesOn}.
-   */
-  public void redefine(int node, NodeSpec spec) {
-    steps.redefine(node, spec);
-  }
-
-  /** Makes consumers follow a node's outputs to their new positions. */
-  public void renumberOutputs(int node, IntUnaryOperator newPort) {
-    moveUses(
-        node,
-        from ->
-            from.port() == Body.CONTROL ? from : new Output(node, newPort.applyAsInt(from.port())));
-  }
-
-  /** Moves every edge that leaves one node to the same port of another. */
-  public void replaceAllUses(int node, int replacement) {
-    moveUses(node, from -> new Output(replacement, from.port()));
-  }
-
-  /** Makes the consumers of one tensor read another. The replacement itself is left as it is. */
-  public void replaceUses(Output tensor, Output replacement) {
-    moveUses(tensor.node(), from -> from.equals(tensor) ? replacement : from);
-  }
-
-  private void moveUses(int node, UnaryOperator<Output> targetOf) {
-    steps.moveUses(node, targetOf, body.size());
-  }
-
   /** Removes a node, and throws if it is protected. By the end of the pass, nothing may read it. */
   public void remove(int node) {
     steps.remove(node);
@@ -223,36 +177,6 @@ public final class Rewriter extends Guards {
   public void rename(int node, String name) {
     steps.requireUnprotected(node);
     steps.rename(Map.of(node, name));
-  }
-
-  public void setInput(int node, int slot, Output input) {
-    steps.setInput(node, slot, input);
-  }
-
-  public void setInputs(int node, List<Output> data, int... controls) {
-    steps.setInputs(node, data, controls);
-  }
-
-  public void addControl(int node, int producer) {
-    steps.addControl(node, producer);
-  }
-
-  public void removeControl(int node, int producer) {
-    steps.removeControl(node, producer);
-  }
-
-  /** Points a node's op, and its function attributes, at another function of the same signature. */
-  public void redirectCalls(int node, String from, String to) {
-    if (body.opName(node).equals(from)) {
-      redefine(node, NodeSpec.copyOf(body, node).op(to).inputs(body.dataInputs(node)));
-    }
-    for (String name : body.attrs(node).names()) {
-      AttrValue before = body.attrs(node).value(name);
-      AttrValue after = AttrValues.renameFunction(before, from, to);
-      if (!after.equals(before)) {
-        setAttr(node, name, after);
-      }
-    }
   }
 
   /** Says that the body now holds a stateful op, which a function's signature must declare. */

@@ -71,7 +71,7 @@ class MillTest {
             GRAPH,
             (body, rewriter) -> {
               if (!body.hasControlInputs(0)) {
-                rewriter.addControl(0, body.find("y"));
+                rewriter.unreviewed().addControl(0, body.find("y"));
               }
             }));
   }

@@ -39,7 +39,9 @@ class VerificationTest {
     @Override
     public void run(Body body, Rewriter rewriter) {
       for (int relu : body.nodesWithOp(OpSet.of("Relu"))) {
-        rewriter.redefine(relu, NodeSpec.identity(body.input(relu, 0), DataType.DT_FLOAT));
+        rewriter
+            .unreviewed()
+            .redefine(relu, NodeSpec.identity(body.input(relu, 0), DataType.DT_FLOAT));
       }
     }
   }

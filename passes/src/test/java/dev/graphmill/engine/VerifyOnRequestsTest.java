@@ -62,7 +62,9 @@ class VerifyOnRequestsTest {
     @Override
     public void run(Body body, Rewriter rewriter) {
       for (int product : body.nodesWithOp(OpSet.of("Mul"))) {
-        rewriter.redefine(product, NodeSpec.identity(body.input(product, 0), DataType.DT_FLOAT));
+        rewriter
+            .unreviewed()
+            .redefine(product, NodeSpec.identity(body.input(product, 0), DataType.DT_FLOAT));
       }
     }
   }

@@ -83,7 +83,7 @@ class RewriterTest {
   @Test
   void onlyTheReadersOfTheOneTensorAreMoved() {
     open("x = Placeholder(); k = TopKV2(x, 1); a = Neg(k); z = Neg(k:1)");
-    rewriter.replaceUses(Output.of(node("k")), Output.of(node("x")));
+    rewriter.unreviewed().replaceUses(Output.of(node("k")), Output.of(node("x")));
     assertThat(top.input(node("a"), 0)).isEqualTo(Output.of(node("x")));
     assertThat(top.input(node("z"), 0)).isEqualTo(new Output(node("k"), 1));
   }
@@ -92,8 +92,8 @@ class RewriterTest {
   void callByOpNameIsRedirected() {
     open(
         "def f(a: float) { return a }; def g(a: float) { return a }; x = Placeholder(); y = f(x); z = Neg(y)");
-    rewriter.redirectCalls(node("y"), "f", "g");
-    rewriter.redirectCalls(node("z"), "f", "g");
+    rewriter.unreviewed().redirectCalls(node("y"), "f", "g");
+    rewriter.unreviewed().redirectCalls(node("z"), "f", "g");
     assertThat(top.opName(node("y"))).isEqualTo("g");
     assertThat(top.opName(node("z"))).isEqualTo("Neg");
   }
@@ -138,7 +138,9 @@ class RewriterTest {
   void newConstantInALoopWaitsForWhatTheOldOneDid() {
     open(
         "x = Placeholder(); e = Enter(x, frame_name=f); a = Neg(e); c = Const(2.0, ^e); m = Mul(a, c); z = Exit(m)");
-    assertThat(names(top.controlInputs(rewriter.addConstant(node("m"), "one", ONE).node())))
+    assertThat(
+            names(
+                top.controlInputs(rewriter.unreviewed().addConstant(node("m"), "one", ONE).node())))
         .containsExactly("e");
   }
 

@@ -88,7 +88,9 @@ final class Filters {
         NodeSpec fence =
             NodeSpec.identity(Output.of(bias), body.outputType(bias, 0))
                 .attr(OptimizerTraps.KEEP, true);
-        rewriter.replaceUses(Output.of(bias), rewriter.add(bias, "unfused", fence));
+        rewriter
+            .unreviewed()
+            .replaceUses(Output.of(bias), rewriter.unreviewed().add(bias, "unfused", fence));
       }
     }
   }

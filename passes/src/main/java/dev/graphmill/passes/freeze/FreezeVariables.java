@@ -218,7 +218,7 @@ public final class FreezeVariables implements Pass {
       for (int slot = 0; slot < top.dataInputCount(node); slot++) {
         Output constant = constants.get(top.inputNode(node, slot));
         if (constant != null) {
-          rewriter.setInput(node, slot, constant);
+          rewriter.unreviewed().setInput(node, slot, constant);
         }
       }
       List<String> group = top.attrs(node).colocatedWith();
@@ -238,11 +238,18 @@ public final class FreezeVariables implements Pass {
         external && stored.byteSize() > ExternalValues.LARGEST_INTERNAL_BYTES
             ? top.graph().externalValues().constant(stored.type(), stored.shape(), stored)
             : LargeWeight.constantOf(stored);
-    Output value = rewriter.add(variable, "frozen", constant.controls(top.controlInputs(variable)));
+    Output value =
+        rewriter
+            .unreviewed()
+            .add(variable, "frozen", constant.controls(top.controlInputs(variable)));
     RestoredVariables.Encoded encoded = weight.piece().encoded();
     return encoded == null
         ? value
-        : rewriter.add(
-            variable, "decoded", NodeSpec.copyOf(top, encoded.decoder()).inputs(List.of(value)));
+        : rewriter
+            .unreviewed()
+            .add(
+                variable,
+                "decoded",
+                NodeSpec.copyOf(top, encoded.decoder()).inputs(List.of(value)));
   }
 }

@@ -63,7 +63,7 @@ final class NewSaver {
         NodeSpec.of("VarHandleOp")
             .attr("dtype", weight.type())
             .attr("shape", AttrValues.shape(weight.shape()));
-    int handle = rewriter.addNamed(SCOPE + name.substring(1), spec, "");
+    int handle = rewriter.unreviewed().addNamed(SCOPE + name.substring(1), spec, "");
     rewriter.setAttr(handle, "shared_name", AttrValues.of(top.name(handle)));
     return new Variable(handle, name, key, weight);
   }
@@ -137,7 +137,7 @@ final class NewSaver {
             .attr("Tout", AttrValues.types(List.of(weight.type())))
             .attr("f", AttrValues.function(decoder))
             .attr(Attrs.OUTPUT_SHAPES, AttrValues.shapes(List.of(weight.shape())));
-    return rewriter.add(variable.handle(), "decoded", call);
+    return rewriter.unreviewed().add(variable.handle(), "decoded", call);
   }
 
   private int assign(String op, int target, List<Output> values) {
@@ -148,7 +148,7 @@ final class NewSaver {
       case "Assign" -> spec.attr("T", first).attr("validate_shape", false);
       default -> spec.attr("Tin", first).attr("Tout", top.outputType(values.get(1)));
     }
-    return rewriter.addNamed(top.name(target) + "/restore", spec, top.device(target));
+    return rewriter.unreviewed().addNamed(top.name(target) + "/restore", spec, top.device(target));
   }
 
   private List<Output> currentValues() {
@@ -163,6 +163,7 @@ final class NewSaver {
             case "AssignVariableOp" -> read(one.node(), types.get(0));
             default ->
                 rewriter
+                    .unreviewed()
                     .add(
                         one.node(),
                         "entries",
@@ -181,6 +182,7 @@ final class NewSaver {
 
   private int read(int handle, DataType type) {
     return rewriter
+        .unreviewed()
         .add(handle, "value", NodeSpec.of("ReadVariableOp", Output.of(handle)).attr("dtype", type))
         .node();
   }
@@ -207,7 +209,7 @@ final class NewSaver {
   }
 
   private Output add(String name, NodeSpec spec) {
-    return Output.of(rewriter.addNamed(SCOPE + name, spec, CPU));
+    return Output.of(rewriter.unreviewed().addNamed(SCOPE + name, spec, CPU));
   }
 
   private static NodeSpec text(long[] shape, List<String> texts) {

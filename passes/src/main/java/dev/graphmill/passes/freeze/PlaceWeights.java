@@ -90,7 +90,7 @@ public final class PlaceWeights implements Pass {
       for (int node : body.nodesWithOp(Ops.CONST)) {
         StoredTensor stored = finder.storedAt(body, node);
         if (stored != null) {
-          rewriter.of(body).redefine(node, LargeWeight.constantOf(stored));
+          rewriter.of(body).unreviewed().redefine(node, LargeWeight.constantOf(stored));
         }
       }
       if (body.isRewritable()) {

@@ -108,7 +108,7 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
         NodeSpec opaque =
             NodeSpec.identity(Output.of(requireNonNull(twins.get(node))), type)
                 .attr(OptimizerTraps.KEEP, true);
-        twins.put(node, rewriter.addNamed(top.name(node), opaque, ""));
+        twins.put(node, rewriter.unreviewed().addNamed(top.name(node), opaque, ""));
       }
     }
     for (int node : copied) {
@@ -116,17 +116,19 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
       if (top.is(node, Ops.ANY_IDENTITY) && graph.of(top).isProtected(node)) {
         spec.attr(OptimizerTraps.KEEP, true); // or a second run would find something to remove
       }
-      twins.put(node, rewriter.addNamed(top.name(node), spec, ""));
+      twins.put(node, rewriter.unreviewed().addNamed(top.name(node), spec, ""));
     }
     UnaryOperator<Output> twinOf =
         tensor -> new Output(requireNonNull(twins.get(tensor.node())), tensor.port());
     for (int node : copied) {
-      rewriter.setInputs(
-          requireNonNull(twins.get(node)),
-          top.dataInputs(node).stream().map(twinOf).toList(),
-          Arrays.stream(top.controlInputs(node))
-              .map(control -> requireNonNull(twins.get(control)))
-              .toArray());
+      rewriter
+          .unreviewed()
+          .setInputs(
+              requireNonNull(twins.get(node)),
+              top.dataInputs(node).stream().map(twinOf).toList(),
+              Arrays.stream(top.controlInputs(node))
+                  .map(control -> requireNonNull(twins.get(control)))
+                  .toArray());
     }
     give(rewriter, ends.outputs().stream().map(twinOf).toList());
   }
@@ -151,7 +153,7 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
             .attr("Tin", AttrValues.types(argumentsOf(ends).stream().map(top::outputType).toList()))
             .attr("Tout", AttrValues.types(ends.outputs().stream().map(top::outputType).toList()))
             .attr("f", AttrValues.function(name));
-    int call = rewriter.addNamed("StatefulPartitionedCall", spec, "");
+    int call = rewriter.unreviewed().addNamed("StatefulPartitionedCall", spec, "");
     give(
         rewriter,
         own.outputs().stream()
@@ -211,11 +213,13 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
     int[] results = body.results();
     for (int slot = 0; slot < results.length; slot++) {
       int node = body.inputNode(results[slot], 0);
-      rewriter.redefine(
-          node,
-          NodeSpec.identity(values.get(slot), body.outputType(node, 0))
-              .inherit(body.attrs(node), Attrs.OUTPUT_SHAPES)
-              .attr(OptimizerTraps.KEEP, true));
+      rewriter
+          .unreviewed()
+          .redefine(
+              node,
+              NodeSpec.identity(values.get(slot), body.outputType(node, 0))
+                  .inherit(body.attrs(node), Attrs.OUTPUT_SHAPES)
+                  .attr(OptimizerTraps.KEEP, true));
     }
   }
 }

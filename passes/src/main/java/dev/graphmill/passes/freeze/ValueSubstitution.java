@@ -60,7 +60,7 @@ final class ValueSubstitution {
         read(rewriter, node, first);
       } else if (first != null && body.is(node, Readers.FORWARDS) && carriesVariable(body, node)) {
         String op = body.opName(node).replace("Ref", "");
-        rewriter.redefine(node, bare(body, node).op(op).attr("T", first));
+        rewriter.unreviewed().redefine(node, bare(body, node).op(op).attr("T", first));
         IntStream.range(0, body.outputCount(node))
             .forEach(port -> values.put(new Output(node, port), first));
       } else if (!slots.isEmpty() && !Readers.functionsOf(body, node).isEmpty()) {
@@ -95,8 +95,10 @@ final class ValueSubstitution {
           case "ResourceGather" -> {
             long batchDims = attrs.integer("batch_dims");
             Output axis =
-                rewriter.addConstant(
-                    node, "axis", Tensor.scalar(DataType.DT_INT32, (double) batchDims));
+                rewriter
+                    .unreviewed()
+                    .addConstant(
+                        node, "axis", Tensor.scalar(DataType.DT_INT32, (double) batchDims));
             yield NodeSpec.of("GatherV2", inputs.get(0), inputs.get(1), axis)
                 .attr("Tparams", type)
                 .attr("Taxis", DataType.DT_INT32)
@@ -110,12 +112,13 @@ final class ValueSubstitution {
           case "VariableShape" ->
               NodeSpec.of("Shape").inputs(inputs).attr("T", type).inherit(attrs, "out_type");
           case "VarIsInitializedOp" -> {
-            Output pivot = rewriter.add(node, "value", NodeSpec.identity(inputs.get(0), type));
+            Output pivot =
+                rewriter.unreviewed().add(node, "value", NodeSpec.identity(inputs.get(0), type));
             yield NodeSpec.constant(Tensor.scalar(DataType.DT_BOOL, 1)).controls(pivot.node());
           }
           default -> NodeSpec.identity(inputs.get(0), type);
         };
-    rewriter.redefine(node, spec);
+    rewriter.unreviewed().redefine(node, spec);
   }
 
   private void call(Rewriter rewriter, int node, Map<Integer, DataType> slots) {
@@ -143,9 +146,9 @@ final class ValueSubstitution {
       spec.attr(
           "output_shapes", withUnknownShapes(attrs.value("output_shapes"), arguments.keySet()));
     }
-    rewriter.redefine(node, spec);
+    rewriter.unreviewed().redefine(node, spec);
     for (String name : new LinkedHashSet<>(Readers.functionsOf(body, node))) {
-      rewriter.redirectCalls(node, name, copyOf(new Variant(name, arguments)));
+      rewriter.unreviewed().redirectCalls(node, name, copyOf(new Variant(name, arguments)));
     }
   }
 

@@ -136,10 +136,12 @@ final class WeightReads {
         widen(rewriter, node, added, replaced, handleOf);
         String step = body.is(node, Ops.WHILE) ? body.attrs(node).functionName("body") : "";
         for (GraphFunction function : new LinkedHashSet<>(functions)) {
-          rewriter.redirectCalls(
-              node,
-              function.name(),
-              copyOf(new Variant(function, added, replaced, function.name().equals(step))));
+          rewriter
+              .unreviewed()
+              .redirectCalls(
+                  node,
+                  function.name(),
+                  copyOf(new Variant(function, added, replaced, function.name().equals(step))));
         }
       }
     }
@@ -224,7 +226,7 @@ final class WeightReads {
         spec.attr("output_shapes", AttrValues.shapes(withHandles(shapes, added, replaced, SCALAR)));
       }
     }
-    caller.redefine(node, spec);
+    caller.unreviewed().redefine(node, spec);
   }
 
   /** A list with one entry for each argument, as it is once the handles are among them. */
@@ -253,13 +255,15 @@ final class WeightReads {
                 Output handle = Output.of(arguments[slot]);
                 Output value =
                     Output.of(
-                        rewriter.addNamed(
-                            "read_" + rewriter.body().name(handle.node()),
-                            read(handle, weight),
-                            ""));
-                rewriter.replaceUses(handle, value);
+                        rewriter
+                            .unreviewed()
+                            .addNamed(
+                                "read_" + rewriter.body().name(handle.node()),
+                                read(handle, weight),
+                                ""));
+                rewriter.unreviewed().replaceUses(handle, value);
                 if (variant.handsOn()) {
-                  rewriter.setInput(results[slot], 0, handle);
+                  rewriter.unreviewed().setInput(results[slot], 0, handle);
                 }
                 passedIn.put(value.node(), weight);
                 handles.put(weight, handle);

@@ -96,7 +96,7 @@ final class WeightSites {
     Body body = rewriter.body();
     List<Integer> before = behind(body, site);
     before.forEach(node -> spec.controls(body.controlInputs(node)));
-    rewriter.redefine(site, spec);
+    rewriter.unreviewed().redefine(site, spec);
     before.forEach(rewriter::remove);
   }
 

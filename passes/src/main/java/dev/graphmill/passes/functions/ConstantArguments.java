@@ -47,8 +47,10 @@ final class ConstantArguments {
             (constant, slots) -> {
               if (body.useCount(constant) == slots.cardinality() * sites.size()) {
                 NodeSpec spec = NodeSpec.copyOf(body, constant).without(Attrs.OUTPUT_SHAPES);
-                int copy = callee.addNamed(body.name(constant), spec, body.device(constant));
-                slots.stream().forEach(slot -> callee.replaceAllUses(arguments[slot], copy));
+                int copy =
+                    callee.unreviewed().addNamed(body.name(constant), spec, body.device(constant));
+                slots.stream()
+                    .forEach(slot -> callee.unreviewed().replaceAllUses(arguments[slot], copy));
                 graph.noteSharperShapes(function.body(), copy);
                 kept.andNot(slots);
               }
@@ -105,11 +107,13 @@ final class ConstantArguments {
 
   private static void keepInputs(Rewriter caller, int call, BitSet kept) {
     Body body = caller.body();
-    caller.redefine(
-        call,
-        NodeSpec.copyOf(body, call)
-            .without("_read_only_resource_inputs")
-            .attr("Tin", AttrValues.types(Slots.keep(body.attrs(call).types("Tin"), kept)))
-            .inputs(Slots.keep(body.dataInputs(call), kept)));
+    caller
+        .unreviewed()
+        .redefine(
+            call,
+            NodeSpec.copyOf(body, call)
+                .without("_read_only_resource_inputs")
+                .attr("Tin", AttrValues.types(Slots.keep(body.attrs(call).types("Tin"), kept)))
+                .inputs(Slots.keep(body.dataInputs(call), kept)));
   }
 }

@@ -71,7 +71,10 @@ public final class MergeEqualFunctions implements Pass {
       } else if (first != null) {
         for (Site site : calls.sites(function)) {
           if (site.body().isRewritable()) {
-            rewriter.of(site.body()).redirectCalls(site.node(), function.name(), first.name());
+            rewriter
+                .of(site.body())
+                .unreviewed()
+                .redirectCalls(site.node(), function.name(), first.name());
           }
         }
       }

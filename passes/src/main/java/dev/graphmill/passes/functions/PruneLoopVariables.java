@@ -128,10 +128,10 @@ public final class PruneLoopVariables implements Pass {
     }
     NodeSpec spec = NodeSpec.copyOf(body, loop).inputs(Slots.keep(inputs, kept));
     renumberAttrs(body.attrs(loop), kept, spec);
-    rewriter.redefine(loop, spec);
+    rewriter.unreviewed().redefine(loop, spec);
     removeUnread(rewriter, inputs);
     int[] slots = kept.stream().toArray();
-    rewriter.renumberOutputs(loop, port -> Arrays.binarySearch(slots, port));
+    rewriter.unreviewed().renumberOutputs(loop, port -> Arrays.binarySearch(slots, port));
 
     Rewriter stepRewriter = rewriter.graph().of(step.body());
     Arrays.stream(step.body().nodes())

@@ -125,7 +125,7 @@ public final class HoistInvariants extends LoopPass {
         NodeSpec spec =
             NodeSpec.movedCopyOf(step, node)
                 .inputs(step.dataInputs(node).stream().map(copy::translate).toList());
-        copy.bind(node, loop.outside.add(loop.node, "hoisted", spec));
+        copy.bind(node, loop.outside.unreviewed().add(loop.node, "hoisted", spec));
         loop.outside.graph().noteSharperShapes(loop.caller, copy.translate(Output.of(node)).node());
       } else if (needed.isKept(node)) {
         copy.bind(node, loop.first(step.position(node)));
@@ -139,6 +139,7 @@ public final class HoistInvariants extends LoopPass {
       loop.outside
           .graph()
           .of(wider)
+          .unreviewed()
           .replaceUses(old, Output.of(arguments[loop.arguments.length + index]));
     }
   }

@@ -85,14 +85,20 @@ public final class HoistProjections extends LoopPass {
       return;
     }
     Output shape =
-        loop.inside.addConstant(
-            item, "shape", Tensor.ofLongs(DataType.DT_INT32, new long[] {2}, -1, columns));
-    loop.inside.redefine(
-        item,
-        NodeSpec.movedCopyOf(step, item)
-            .inputs(List.of(step.input(item, 0), step.input(item, 1), shape)));
+        loop.inside
+            .unreviewed()
+            .addConstant(
+                item, "shape", Tensor.ofLongs(DataType.DT_INT32, new long[] {2}, -1, columns));
+    loop.inside
+        .unreviewed()
+        .redefine(
+            item,
+            NodeSpec.movedCopyOf(step, item)
+                .inputs(List.of(step.input(item, 0), step.input(item, 1), shape)));
     for (int done : bias == Body.NONE ? new int[] {product} : new int[] {product, bias}) {
-      loop.inside.redefine(done, NodeSpec.identity(step.input(done, 0), DataType.DT_FLOAT));
+      loop.inside
+          .unreviewed()
+          .redefine(done, NodeSpec.identity(step.input(done, 0), DataType.DT_FLOAT));
     }
     forgetItemShape(loop.inside, slot, true);
     forgetItemShape(loop.condition, slot, false);

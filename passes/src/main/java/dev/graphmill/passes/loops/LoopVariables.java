@@ -47,7 +47,7 @@ final class LoopVariables {
     if (attrs.value("output_shapes").getList().getShapeCount() > 0) {
       spec.attr("output_shapes", withMoreShapes(attrs.value("output_shapes"), values.size()));
     }
-    loop.outside.redefine(loop.node, spec);
+    loop.outside.unreviewed().redefine(loop.node, spec);
     return step.body();
   }
 

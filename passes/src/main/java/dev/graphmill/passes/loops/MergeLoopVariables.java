@@ -48,7 +48,7 @@ public final class MergeLoopVariables extends LoopPass {
               && slot < body.dataInputCount(reader);
           slot++) {
         if (body.inputNode(reader, slot) == from) {
-          function.setInput(reader, slot, Output.of(to));
+          function.unreviewed().setInput(reader, slot, Output.of(to));
         }
       }
     }

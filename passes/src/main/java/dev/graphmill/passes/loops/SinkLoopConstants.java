@@ -69,12 +69,13 @@ public final class SinkLoopConstants extends LoopPass {
 
   private static void sink(Loop loop, int constant, Rewriter function, int argument, int result) {
     int copy =
-        function.addNamed(
-            loop.caller.name(constant), NodeSpec.movedCopyOf(loop.caller, constant), "");
+        function
+            .unreviewed()
+            .addNamed(loop.caller.name(constant), NodeSpec.movedCopyOf(loop.caller, constant), "");
     function.graph().noteSharperShapes(function.body(), argument);
-    function.replaceAllUses(argument, copy);
+    function.unreviewed().replaceAllUses(argument, copy);
     if (result != Body.NONE) {
-      function.setInput(result, 0, Output.of(argument));
+      function.unreviewed().setInput(result, 0, Output.of(argument));
     }
   }
 }

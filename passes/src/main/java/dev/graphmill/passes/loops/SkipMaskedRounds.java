@@ -71,8 +71,12 @@ public final class SkipMaskedRounds extends LoopPass {
       NodeSpec more =
           NodeSpec.of("Less", Output.of(tested[counter]), Output.of(tested[spare]))
               .attr("T", INDEX);
-      loop.condition.setInput(
-          test.results()[0], 0, Output.of(loop.condition.addNamed("unmasked", more, "")));
+      loop.condition
+          .unreviewed()
+          .setInput(
+              test.results()[0],
+              0,
+              Output.of(loop.condition.unreviewed().addNamed("unmasked", more, "")));
     }
   }
 

@@ -266,7 +266,9 @@ public final class ConvertToNhwc implements BodyPass, Mend {
       int rank = read.rank();
       if (body.is(node, TRANSPOSE) && Arrays.equals(setting.toLongs(), toLast(rank))) {
         mayBeUnread.add(body.inputNode(node, 1));
-        rewriter.redefine(node, NodeSpec.identity(read.tensor(), formula.typeOf(read.tensor())));
+        rewriter
+            .unreviewed()
+            .redefine(node, NodeSpec.identity(read.tensor(), formula.typeOf(read.tensor())));
         return;
       }
       Tensor moved;
@@ -358,13 +360,13 @@ public final class ConvertToNhwc implements BodyPass, Mend {
     /** The old node becomes a Transpose of the new one, for the readers that do not follow. */
     private void replace(Formula formula, NodeSpec spec, int rank) {
       int node = formula.served();
-      Output twin = rewriter.add(node, "nhwc", spec);
+      Output twin = rewriter.unreviewed().add(node, "nhwc", spec);
       for (int port = 1; port < body.outputCount(node); port++) {
-        rewriter.replaceUses(new Output(node, port), new Output(twin.node(), port));
+        rewriter.unreviewed().replaceUses(new Output(node, port), new Output(twin.node(), port));
       }
       body.dataInputs(node).forEach(input -> mayBeUnread.add(input.node()));
       mayBeUnread.add(node);
-      rewriter.redefine(node, formula.transposed(twin, toFirst(rank)));
+      rewriter.unreviewed().redefine(node, formula.transposed(twin, toFirst(rank)));
       // Whoever reads a node that may be fed must go on reading it.
       if (!rewriter.isFed(node)) {
         twins.put(Output.of(node), new Twin(twin, rank));

@@ -23,7 +23,7 @@ record Formula(Rewriter rewriter, int served) {
   static final DataType INT = DataType.DT_INT32;
 
   Output add(NodeSpec spec) {
-    return rewriter.add(served, spec.op().toLowerCase(Locale.ROOT), spec);
+    return rewriter.unreviewed().add(served, spec.op().toLowerCase(Locale.ROOT), spec);
   }
 
   /** A node whose attribute {@code T} is the type of its first input. */
@@ -92,7 +92,7 @@ record Formula(Rewriter rewriter, int served) {
   /** Makes the served node another op, and removes what it alone was reading. */
   void become(NodeSpec spec) {
     List<Output> before = rewriter.body().dataInputs(served);
-    rewriter.redefine(served, spec);
+    rewriter.unreviewed().redefine(served, spec);
     removeUnread(rewriter, before.stream().map(Output::node).toList());
   }
 

@@ -86,7 +86,7 @@ public final class InitializeTables implements Mend {
       }
       NodeSpec group =
           NodeSpec.of("NoOp").controls(chosen.stream().mapToInt(Integer::intValue).toArray());
-      int init = rewriter.of(graph.top()).addNamed("init_with_tables", group, "");
+      int init = rewriter.of(graph.top()).unreviewed().addNamed("init_with_tables", group, "");
       rewriter.replaceMeta(withInitOp(model, graph.top().name(init)));
     }
   }

@@ -78,13 +78,15 @@ public final class LocalizeVarHandles implements Pass {
         .filter(name -> name.startsWith("_"))
         .forEach(copy::without);
     Output old = body.input(user, 0);
-    rewriter.setInput(user, 0, rewriter.add(user, "handle", copy));
+    rewriter.unreviewed().setInput(user, 0, rewriter.unreviewed().add(user, "handle", copy));
     if (!Lowering.runsWhole(body, old.node())) {
       // A control edge from an If, a While or a call would make more of it run than reading it did.
       NodeSpec read = NodeSpec.identity(old, DataType.DT_RESOURCE).device(body.device(old.node()));
-      rewriter.addControl(user, rewriter.add(user, "old_handle", read).node());
+      rewriter
+          .unreviewed()
+          .addControl(user, rewriter.unreviewed().add(user, "old_handle", read).node());
     } else if (body.isNode(old.node())) {
-      rewriter.addControl(user, old.node());
+      rewriter.unreviewed().addControl(user, old.node());
     }
     rewriter.markStateful();
   }

@@ -72,7 +72,11 @@ public final class ChooseCpuFunctions implements Pass {
       copy.getSignatureBuilder().setName(rewriter.freshFunctionName(function.name() + "_cpu"));
       String name = rewriter.addFunction(copy.build()).name();
       sites.forEach(
-          site -> rewriter.of(site.body()).redirectCalls(site.node(), function.name(), name));
+          site ->
+              rewriter
+                  .of(site.body())
+                  .unreviewed()
+                  .redirectCalls(site.node(), function.name(), name));
     }
   }
 

@@ -55,7 +55,7 @@ public final class CloneConstants extends XlaStep {
     for (int node : order) {
       int[] controls = body.controlInputs(node);
       if (controls.length > 1 && Arrays.stream(controls).distinct().count() < controls.length) {
-        rewriter.setInputs(node, body.dataInputs(node), controls); // drops the repeats
+        rewriter.unreviewed().setInputs(node, body.dataInputs(node), controls); // drops the repeats
       }
     }
     Cloner cloner = new Cloner(rewriter, small);
@@ -111,7 +111,7 @@ public final class CloneConstants extends XlaStep {
     void cloneInputsOf(int node) {
       for (int slot = 0; slot < body.dataInputCount(node); slot++) {
         if (isShared(body.inputNode(node, slot))) {
-          rewriter.setInput(node, slot, Output.of(copy(body.inputNode(node, slot))));
+          rewriter.unreviewed().setInput(node, slot, Output.of(copy(body.inputNode(node, slot))));
         }
       }
       if (body.hasControlInputs(node)) {
@@ -129,7 +129,7 @@ public final class CloneConstants extends XlaStep {
       }
       for (int constant : constants.values()) {
         if (isShared(constant)) {
-          rewriter.addControl(node, copy(constant));
+          rewriter.unreviewed().addControl(node, copy(constant));
         }
       }
     }
@@ -144,7 +144,7 @@ public final class CloneConstants extends XlaStep {
         name = body.name(constant) + INFIX + counter++;
       } while (body.find(name) != Body.NONE);
       NodeSpec spec = NodeSpec.copyOf(body, constant).controls(body.controlInputs(constant));
-      return rewriter.addNamed(name, spec, "");
+      return rewriter.unreviewed().addNamed(name, spec, "");
     }
   }
 }

@@ -111,12 +111,14 @@ public final class Decluster extends XlaStep {
             .attr(Clusters.MARKED_ATTR, AttrValues.of(true))
             .inputs(body.dataInputs(node))
             .controls(body.controlInputs(node));
-    int copy = rewriter.addNamed(body.name(node) + "/declustered", spec, "");
+    int copy = rewriter.unreviewed().addNamed(body.name(node) + "/declustered", spec, "");
     context.blockers().add(copy, Reason.HOST_COPY.blocker());
     while (!places.isEmpty()) {
       int consumer = places.pop();
       int slot = places.pop();
-      rewriter.setInput(consumer, slot, new Output(copy, body.inputPort(consumer, slot)));
+      rewriter
+          .unreviewed()
+          .setInput(consumer, slot, new Output(copy, body.inputPort(consumer, slot)));
     }
     if (!stillUsed) {
       rewriter.remove(node);

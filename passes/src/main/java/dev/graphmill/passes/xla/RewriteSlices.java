@@ -95,10 +95,10 @@ public final class RewriteSlices extends XlaStep {
               .inherit(attrs, "T", Clusters.ATTR);
       if (rewriter.canRemove(slice)) {
         spec.controls(body.controlInputs(slice)).device(body.device(slice));
-        rewriter.replaceAllUses(slice, add("static_shaped_slice", spec).node());
+        rewriter.unreviewed().replaceAllUses(slice, add("static_shaped_slice", spec).node());
         rewriter.remove(slice);
       } else {
-        rewriter.redefine(slice, spec);
+        rewriter.unreviewed().redefine(slice, spec);
       }
     }
 
@@ -163,7 +163,8 @@ public final class RewriteSlices extends XlaStep {
 
     private Output add(String part, NodeSpec spec) {
       String name = body.name(slice) + SCOPE + part;
-      return Output.of(rewriter.addNamed(name, spec.inherit(attrs, Clusters.ATTR), host));
+      return Output.of(
+          rewriter.unreviewed().addNamed(name, spec.inherit(attrs, Clusters.ATTR), host));
     }
   }
 }

@@ -37,13 +37,13 @@ final class Barriers {
               ? add(rewriter, edge.node(), place)
               : barriers.computeIfAbsent(place, same -> add(rewriter, edge.node(), same));
       for (int control : edge.controls()) {
-        rewriter.addControl(barrier.node(), control);
+        rewriter.unreviewed().addControl(barrier.node(), control);
         // A conditional keeps them too. Without them it would look free to a second run.
         if (!Lowering.isLowerable(edge.body(), edge.node())) {
-          rewriter.removeControl(edge.node(), control);
+          rewriter.unreviewed().removeControl(edge.node(), control);
         }
       }
-      rewriter.setInput(edge.node(), edge.slot(), barrier);
+      rewriter.unreviewed().setInput(edge.node(), edge.slot(), barrier);
     }
   }
 
@@ -64,6 +64,6 @@ final class Barriers {
       // overwritten.
       identity.attr("_reader", place.body().name(reader));
     }
-    return rewriter.add(reader, "unfused", identity.attr(OptimizerTraps.KEEP, true));
+    return rewriter.unreviewed().add(reader, "unfused", identity.attr(OptimizerTraps.KEEP, true));
   }
 }

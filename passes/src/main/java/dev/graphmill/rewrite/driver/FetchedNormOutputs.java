@@ -30,23 +30,25 @@ final class FetchedNormOutputs {
             NodeSpec.copyOf(top, norm)
                 .inputs(top.dataInputs(norm))
                 .controls(top.controlInputs(norm));
-        int inner = rewriter.add(norm, "unfused", copy).node();
+        int inner = rewriter.unreviewed().add(norm, "unfused", copy).node();
         List<Output> outputs =
             IntStream.range(0, top.outputCount(norm))
                 .mapToObj(port -> new Output(inner, port))
                 .toList();
         for (int reader : top.consumers(norm)) {
           if (Arrays.stream(top.controlInputs(reader)).anyMatch(control -> control == norm)) {
-            rewriter.removeControl(reader, norm);
-            rewriter.addControl(reader, inner);
+            rewriter.unreviewed().removeControl(reader, norm);
+            rewriter.unreviewed().addControl(reader, inner);
           }
         }
-        rewriter.setInputs(norm, top.dataInputs(norm));
-        rewriter.redefine(
-            norm,
-            NodeSpec.of("IdentityN")
-                .inputs(outputs)
-                .attr("T", AttrValues.types(outputs.stream().map(top::outputType).toList())));
+        rewriter.unreviewed().setInputs(norm, top.dataInputs(norm));
+        rewriter
+            .unreviewed()
+            .redefine(
+                norm,
+                NodeSpec.of("IdentityN")
+                    .inputs(outputs)
+                    .attr("T", AttrValues.types(outputs.stream().map(top::outputType).toList())));
       }
     }
   }

@@ -69,7 +69,9 @@ class ProtectedTypesTest {
   void losingALaterOutputFails() {
     breaks(
         (rewriter, y) ->
-            rewriter.redefine(y, NodeSpec.identity(rewriter.body().input(y, 0), DataType.DT_FLOAT)),
+            rewriter
+                .unreviewed()
+                .redefine(y, NodeSpec.identity(rewriter.body().input(y, 0), DataType.DT_FLOAT)),
         "now gives");
   }
 
