@@ -42,8 +42,10 @@ class IncrementalTest extends CommandTest {
     Files.setLastModifiedTime(
         models.resolve("retrained/variables/variables.index"), FileTime.fromMillis(0));
     job("optimize", "--incremental");
-    assertThat(newest().counts()).containsEntry("files_read", 3L).containsEntry("files_reused", 3L);
-    assertThat(newest().refersTo()).containsExactly(first);
+    assertThat(newest().totals().counts())
+        .containsEntry("files_read", 3L)
+        .containsEntry("files_reused", 3L);
+    assertThat(newest().contents().refersTo()).containsExactly(first);
     assertThat(rows("optimized", "path")).doesNotContain("same.pbtxt");
     assertThat(sql("SELECT path FROM optimized ORDER BY path"))
         .containsExactly("added.pbtxt", "edited.pbtxt", "retrained/saved_model.pb", "same.pbtxt");
@@ -66,7 +68,9 @@ class IncrementalTest extends CommandTest {
     Path manifest =
         Files.writeString(scratch.resolve("m.csv"), "path,inputs,outputs\na.pbtxt,x,Identity_1");
     job("optimize", "--incremental", "--manifest", manifest);
-    assertThat(newest().counts()).containsEntry("files_read", 1L).containsEntry("files_reused", 1L);
+    assertThat(newest().totals().counts())
+        .containsEntry("files_read", 1L)
+        .containsEntry("files_reused", 1L);
   }
 
   @Test
@@ -134,6 +138,6 @@ class IncrementalTest extends CommandTest {
     Files.delete(models.resolve("named/" + INDEX));
     put("train/model.index", "new");
     job("optimize", options);
-    assertThat(newest().counts()).containsEntry("files_read", 3L);
+    assertThat(newest().totals().counts()).containsEntry("files_read", 3L);
   }
 }

@@ -63,7 +63,8 @@ class LargeArchiveTest extends CommandTest {
       assertThat(rows("graphs", "path")).isEqualTo(paths);
       assertThat(rows("errors", "code")).isEmpty();
     }
-    assertThat(opened().parts(newest().refersTo().get(0), FileRow.FILES)).hasSizeGreaterThan(1);
+    assertThat(opened().parts(newest().contents().refersTo().get(0), FileRow.FILES))
+        .hasSizeGreaterThan(1);
     ok("export", warehouse, "--to", out, CORES);
     assertThat(tree(out)).isEqualTo(NAMES.stream().map(name -> "all/" + name).toList());
   }

@@ -109,7 +109,7 @@ class ScanCommandTest extends CommandTest {
     job("scan");
     job("scan", "--conf", "spark.hadoop.fs.s3a.secret.key=made-up");
     assertThat(rows("files", "path")).containsExactly("a.pbtxt");
-    assertThat(newest().arguments()).contains("spark.hadoop.fs.s3a.secret.key=***");
+    assertThat(newest().request().arguments()).contains("spark.hadoop.fs.s3a.secret.key=***");
   }
 
   @Test

@@ -97,7 +97,8 @@ class SecretsTest extends CommandTest {
             "fs.s3a.connection.maximum=7");
     job("scan", settings.map(each -> "--conf=spark.hadoop." + each.formatted(SECRET)).toArray());
     assertThat(newest().toString()).doesNotContain(SECRET);
-    assertThat(newest().arguments()).contains("--conf=spark.hadoop.fs.s3a.connection.maximum=7");
+    assertThat(newest().request().arguments())
+        .contains("--conf=spark.hadoop.fs.s3a.connection.maximum=7");
   }
 
   @Test
@@ -110,7 +111,7 @@ class SecretsTest extends CommandTest {
         "--set",
         "pin.x=" + SECRET,
         "--set=audit.target=onnx");
-    assertThat(newest().arguments())
+    assertThat(newest().request().arguments())
         .contains("spark.executorEnv.DB=***", "pin.x=***", "--set=audit.target=onnx");
   }
 

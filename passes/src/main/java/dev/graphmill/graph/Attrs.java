@@ -94,6 +94,7 @@ public final class Attrs {
   private int[] bounds = new int[2 * USUAL_COUNT];
 
   private int count;
+  private int meaningHash;
   private final boolean colocated;
   private final boolean otherwiseAnnotated;
   private @Nullable Tensor smallValue;
@@ -241,6 +242,17 @@ public final class Attrs {
   /** The entries that decide what the node does: all but {@code _output_shapes}. */
   public List<Entry> meaningfulEntries() {
     return entriesBut(OUTPUT_SHAPES);
+  }
+
+  /** Equal for nodes with equal {@link #meaningfulEntries}, in any order. */
+  public int hashOfMeaning() {
+    if (meaningHash == 0) {
+      for (int row = 0; row < count; row++) {
+        meaningHash +=
+            keys[row].equals(OUTPUT_SHAPES) ? 0 : keys[row].hashCode() ^ valueAt(row).hashCode();
+      }
+    }
+    return meaningHash;
   }
 
   /** The names in {@code _class}, without their {@code loc:@}. */

@@ -23,6 +23,8 @@ public final class CallGraph {
   private final Map<GraphFunction, List<Site>> sites = new HashMap<>();
   private final Set<GraphFunction> mentioned = new HashSet<>();
 
+  private @Nullable List<GraphFunction> calleesFirst;
+
   private CallGraph(Graph graph) {
     this.graph = graph;
   }
@@ -82,6 +84,13 @@ public final class CallGraph {
 
   /** The functions that lead to no recursion, each after all that it refers to. */
   public List<GraphFunction> calleesFirst() {
+    if (calleesFirst == null) {
+      calleesFirst = List.copyOf(sortCalleesFirst());
+    }
+    return calleesFirst;
+  }
+
+  private List<GraphFunction> sortCalleesFirst() {
     Map<GraphFunction, Integer> waiting = new HashMap<>();
     Map<GraphFunction, List<GraphFunction>> callers = new HashMap<>();
     for (GraphFunction callee : graph.functions()) {

@@ -1,6 +1,8 @@
 package dev.graphmill.graph;
 
 import dev.graphmill.limits.Deadline;
+import dev.graphmill.ops.Op;
+import dev.graphmill.ops.OpCatalogue;
 import dev.graphmill.ops.OpTable;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireWriter;
@@ -236,6 +238,10 @@ public final class Graph {
 
   /** The id for a new node's op, which may be a function that no node has called by name yet. */
   int opId(String name) {
+    Op registered = OpCatalogue.named(name);
+    if (registered != null) {
+      return registered.id();
+    }
     int id = ops.intern(Span.of(name));
     GraphFunction function = ops.get(id).signature() == null ? function(name) : null;
     if (function != null) {

@@ -16,6 +16,8 @@ public final class GraphFunction {
   private final Span nameBytes;
   private @Nullable String name;
   private @Nullable FunctionDef header;
+  private @Nullable OpDef signature;
+  private @Nullable Span headerFields;
   private @Nullable Attrs attrs;
 
   GraphFunction(Span name, Span stored, Body body) {
@@ -36,13 +38,19 @@ public final class GraphFunction {
   }
 
   public OpDef signature() {
-    return header().getSignature();
+    if (signature == null) {
+      signature =
+          header != null
+              ? header.getSignature()
+              : stored.field(Fields.FUNCTION_SIGNATURE).parse(OpDef.parser());
+    }
+    return signature;
   }
 
   /** The definition without its nodes, {@code ret} and {@code control_ret}. */
   public FunctionDef header() {
     if (header == null) {
-      header = Span.of(headerFields().toArray()).parse(FunctionDef.parser());
+      header = headerFields().parse(FunctionDef.parser());
     }
     return header;
   }
@@ -50,7 +58,7 @@ public final class GraphFunction {
   /** The function's own attributes, which are stored in the same field as a node's. */
   public Attrs attrs() {
     if (attrs == null) {
-      attrs = new Attrs(Span.of(headerFields().toArray()), body.graph().ops.get(OpTable.MISSING));
+      attrs = new Attrs(headerFields(), body.graph().ops.get(OpTable.MISSING));
     }
     return attrs;
   }
@@ -68,9 +76,16 @@ public final class GraphFunction {
     return Span.of(GraphWriter.function(this).toArray()).parse(FunctionDef.parser());
   }
 
-  WireWriter headerFields() {
+  Span headerFields() {
+    if (headerFields == null) {
+      headerFields = withoutBody(headerChanged ? Span.of(header().toByteArray()) : stored);
+    }
+    return headerFields;
+  }
+
+  private static Span withoutBody(Span definition) {
     WireWriter fields = new WireWriter();
-    WireReader reader = (headerChanged ? Span.of(header().toByteArray()) : stored).reader();
+    WireReader reader = definition.reader();
     while (reader.next()) {
       if (!reader.isBytes(Fields.FUNCTION_NODE)
           && !reader.isBytes(Fields.FUNCTION_RET)
@@ -78,12 +93,14 @@ public final class GraphFunction {
         fields.raw(reader.whole());
       }
     }
-    return fields;
+    return Span.of(fields.toArray());
   }
 
   void setHeader(FunctionDef changed) {
     header = changed;
     headerChanged = true;
+    signature = null;
+    headerFields = null;
     attrs = null;
     body.version++;
   }

@@ -23,10 +23,8 @@ final class NodeColumns {
    */
   final SpanColumn defs;
 
-  /** Every op that a node has had, each once. Most searches are for ops that are not among them. */
-  private @Nullable IntList opsSeen;
-
-  private final BitSet isSeen = new BitSet(0);
+  /** Every op that a node has had. Most searches are for ops that are not among them. */
+  private OpSet.@Nullable Seen opsSeen;
 
   final BitSet edited = new BitSet(0);
 
@@ -41,31 +39,19 @@ final class NodeColumns {
   void setOp(int node, int op) {
     ops[node] = op;
     if (opsSeen != null) {
-      see(op, opsSeen);
+      opsSeen.add(op);
     }
   }
 
   /** False only if no node has such an op. */
   boolean mayHave(OpSet family) {
     if (opsSeen == null) {
-      opsSeen = new IntList();
+      opsSeen = new OpSet.Seen();
       for (int node = 0; node < size; node++) {
-        see(ops[node], opsSeen);
+        opsSeen.add(ops[node]);
       }
     }
-    for (int index = 0; index < opsSeen.size(); index++) {
-      if (family.contains(opsSeen.get(index))) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private void see(int op, IntList seen) {
-    if (op != REMOVED && !isSeen.get(op)) {
-      isSeen.set(op);
-      seen.add(op);
-    }
+    return opsSeen.hasAnyOf(family);
   }
 
   int add(int op, Span name, Span def, int device) {

@@ -7,6 +7,26 @@ public final class OpSet {
   /** A bit for each op. There are hundreds of sets, and they should all stay in the cache. */
   private final long[] members = new long[OpCatalogue.size() / Long.SIZE + 1];
 
+  /** A set that grows. */
+  public static final class Seen {
+    private final OpSet ops = new OpSet();
+
+    /** Ignores an id that is not the catalogue's. */
+    public void add(int opId) {
+      if (opId < OpCatalogue.size()) {
+        ops.add(opId);
+      }
+    }
+
+    public boolean hasAnyOf(OpSet family) {
+      long common = 0;
+      for (int word = 0; word < family.members.length; word++) {
+        common |= ops.members[word] & family.members[word];
+      }
+      return common != 0;
+    }
+  }
+
   private OpSet() {}
 
   /** Throws on a name that the catalogue lacks, so a misspelt op fails at class loading. */

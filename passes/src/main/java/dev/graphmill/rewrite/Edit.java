@@ -282,11 +282,12 @@ public final class Edit extends Proposal {
   private void apply(Steps steps) {
     functions.forEach(rewriter.graph()::addFunction);
     steps.addAll(added);
-    moves.keySet().stream()
-        .mapToInt(Output::node)
-        .distinct()
-        .forEach(
-            node -> steps.moveUses(node, tensor -> moves.getOrDefault(tensor, tensor), firstAdded));
+    Set<Integer> movedFrom = new HashSet<>();
+    for (Output moved : moves.keySet()) {
+      if (movedFrom.add(moved.node())) {
+        steps.moveUses(moved.node(), tensor -> moves.getOrDefault(tensor, tensor), firstAdded);
+      }
+    }
     for (Change change : changes.values()) {
       if (change.spec != null) {
         steps.redefine(change.target, change.spec);

@@ -2,12 +2,12 @@ package dev.graphmill.rewrite;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
-import dev.graphmill.graph.Site;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
@@ -22,10 +22,8 @@ public final class PassStats {
   /** One node that the pass left alone, or with an empty {@code node} one function. */
   public record Declined(String function, String node, String op, String reason) {}
 
-  private record Reason(int op, String text) {}
-
   private final String pass;
-  private final Map<Body, Map<Integer, Reason>> reasons = new LinkedHashMap<>();
+  private final Map<Body, Declines> declines = new LinkedHashMap<>();
   private final List<Note> notes = new ArrayList<>(0);
   long changes;
   private long nanos;
@@ -80,38 +78,35 @@ public final class PassStats {
   /** How many of {@link #declinedNodes} there are for each reason. */
   public Map<String, Long> declined() {
     Map<String, Long> counts = new TreeMap<>();
-    forEachDeclined((site, reason) -> counts.merge(reason, 1L, Long::sum));
+    forEachKeptBody(
+        (body, left) -> left.forEach((reason, node) -> counts.merge(reason, 1L, Long::sum)));
     return counts;
   }
 
   /** What the pass left alone and no other has replaced since, each with the last reason given. */
   public List<Declined> declinedNodes() {
     List<Declined> all = new ArrayList<>();
-    forEachDeclined(
-        (site, reason) -> {
-          Body body = site.body();
-          boolean node = site.node() != Body.NONE;
-          all.add(
-              new Declined(
-                  body.functionName(),
-                  node ? body.name(site.node()) : "",
-                  node ? body.opName(site.node()) : "",
-                  reason));
+    forEachKeptBody(
+        (body, left) -> {
+          SortedMap<Integer, String> byNode = new TreeMap<>();
+          left.forEach((reason, node) -> byNode.put(node, reason));
+          byNode.forEach(
+              (node, reason) ->
+                  all.add(
+                      node == Body.NONE
+                          ? new Declined(body.functionName(), "", "", reason)
+                          : new Declined(
+                              body.functionName(), body.name(node), body.opName(node), reason)));
         });
     return all;
   }
 
-  private void forEachDeclined(BiConsumer<Site, String> action) {
-    reasons.forEach(
-        (body, byNode) -> {
+  private void forEachKeptBody(BiConsumer<Body, Declines> action) {
+    declines.forEach(
+        (body, left) -> {
           GraphFunction function = body.function();
           if (function == null || function.equals(body.graph().function(function.name()))) {
-            byNode.forEach(
-                (node, reason) -> {
-                  if (node == Body.NONE || body.opId(node) == reason.op()) {
-                    action.accept(new Site(body, node), reason.text());
-                  }
-                });
+            action.accept(body, left);
           }
         });
   }
@@ -136,9 +131,7 @@ public final class PassStats {
   }
 
   void decline(Body body, int node, String reason) {
-    reasons
-        .computeIfAbsent(body, unused -> new TreeMap<>())
-        .put(node, new Reason(node == Body.NONE ? Body.NONE : body.opId(node), reason));
+    declines.computeIfAbsent(body, Declines::new).add(node, reason);
   }
 
   void changed(Body body, int node) {
@@ -147,9 +140,9 @@ public final class PassStats {
   }
 
   void forget(Body body, int node) {
-    Map<Integer, Reason> byNode = reasons.get(body);
-    if (byNode != null) {
-      byNode.remove(node);
+    Declines left = declines.get(body);
+    if (left != null) {
+      left.withdraw(node);
     }
   }
 

@@ -22,6 +22,7 @@ public final class RewriteRule {
   /** Commits the first match at this node whose edit is not refused. */
   boolean apply(Rewriter rewriter, int node) {
     return rewriter.body().is(node, roots)
+        && pattern.mayMatch(rewriter.body(), node)
         && pattern.offerRoot(
             rewriter,
             node,

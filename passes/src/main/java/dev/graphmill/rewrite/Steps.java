@@ -103,10 +103,15 @@ final class Steps {
           editor.rename(node, name);
         });
     for (int node : groups.isEmpty() ? new int[0] : body.nodes()) {
-      List<String> before = body.attrs(node).strings(Attrs.COLOCATION);
-      List<String> after = before.stream().map(group -> groups.getOrDefault(group, group)).toList();
-      if (!after.equals(before)) {
-        setAttr(node, Attrs.COLOCATION, AttrValues.strings(after));
+      List<String> targets = body.attrs(node).colocatedWith();
+      if (!targets.isEmpty()
+          && targets.stream().anyMatch(name -> groups.containsKey("loc:@" + name))) {
+        List<String> before = body.attrs(node).strings(Attrs.COLOCATION);
+        setAttr(
+            node,
+            Attrs.COLOCATION,
+            AttrValues.strings(
+                before.stream().map(group -> groups.getOrDefault(group, group)).toList()));
       }
     }
     if (!groups.isEmpty()) {

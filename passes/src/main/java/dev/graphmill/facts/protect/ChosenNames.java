@@ -6,15 +6,16 @@ import dev.graphmill.ops.OpCatalogue;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
+import dev.graphmill.wire.Span;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 
 /**
@@ -106,10 +107,23 @@ public final class ChosenNames {
   /** A longer list of integers or strings is a table, and no setting. */
   private static final int LARGEST_SETTING_BYTES = 512;
 
+  private record Ending(Span stem, int op) {
+    // Written out, as a record's own methods are slow until they have been compiled.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Ending that && op == that.op && stem.equals(that.stem);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * stem.hashCode() + op;
+    }
+  }
+
   private final Body top;
 
   /** By the last part of a name, without its number, and the op. A graph repeats a few of those. */
-  private final Map<List<String>, Boolean> namesOp = new HashMap<>();
+  private final Map<Ending, Boolean> namesOp = new HashMap<>();
 
   private ChosenNames(Body top) {
     this.top = top;
@@ -126,40 +140,50 @@ public final class ChosenNames {
   }
 
   private boolean isAutomatic(int node) {
-    String name = top.name(node);
-    String op = top.opName(node);
-    int slash = name.lastIndexOf('/');
-    String last = withoutNumber(name.substring(slash + 1));
-    return last.isEmpty()
-        || last.equals(op)
-        || namesOp.computeIfAbsent(List.of(last, op), unused -> namesOp(last, op))
-        || (slash < 0 && SERIAL_NAME.matcher(name).matches())
-        || (slash > 0 && top.is(node, OPERANDS) && isReadBy(node, name.substring(0, slash)))
-        || (slash > 0 && isInLibraryScope(name));
+    Span name = top.nameBytes(node);
+    int last = name.end();
+    while (last > name.start() && name.data()[last - 1] != '/') {
+      last--;
+    }
+    Ending ending =
+        new Ending(withoutNumber(new Span(name.data(), last, name.end())), top.opId(node));
+    if (namesOp.computeIfAbsent(ending, this::namesOp)) {
+      return true;
+    }
+    if (last == name.start()) {
+      return SERIAL_NAME.matcher(name.text()).matches();
+    }
+    Span scope = new Span(name.data(), name.start(), last - 1);
+    return scope.length() > 0
+        && ((top.is(node, OPERANDS) && isReadBy(node, scope)) || isLibraryScope(scope));
   }
 
-  private static boolean namesOp(String last, String op) {
-    return plain(last).equals(plain(op))
+  private boolean namesOp(Ending ending) {
+    String last = ending.stem().text();
+    String op = top.graph().ops().get(ending.op()).name();
+    return last.isEmpty()
+        || plain(last).equals(plain(op))
         || OpCatalogue.named(last) != null // tools that freeze or fold keep the old op's name
         || last.endsWith(REWRITTEN)
         || LIBRARY_NAMES.contains(last + " " + op);
   }
 
-  private static boolean isInLibraryScope(String name) {
-    for (int start = 0, end = name.indexOf('/');
-        end >= 0;
-        start = end + 1, end = name.indexOf('/', start)) {
-      if (LIBRARY_SCOPES.contains(withoutNumber(name.substring(start, end)))) {
-        return true;
+  private static boolean isLibraryScope(Span scope) {
+    for (int start = scope.start(), at = start; at <= scope.end(); at++) {
+      if (at == scope.end() || scope.data()[at] == '/') {
+        if (LIBRARY_SCOPES.contains(withoutNumber(new Span(scope.data(), start, at)).text())) {
+          return true;
+        }
+        start = at + 1;
       }
     }
     return false;
   }
 
   /** A Python value that is passed to an op is named after it, as in {@code Reshape/shape}. */
-  private boolean isReadBy(int node, String reader) {
+  private boolean isReadBy(int node, Span reader) {
     for (int use = top.firstUse(node); use != Body.NONE; use = top.nextUse(use)) {
-      if (top.nameBytes(top.useConsumer(use)).spells(reader)) {
+      if (top.nameBytes(top.useConsumer(use)).equals(reader)) {
         return true;
       }
     }
@@ -196,22 +220,22 @@ public final class ChosenNames {
   /** A scalar that was a variable, or that is the range of a quantized weight. */
   private boolean isFrozenOrRange(int scalar) {
     int use = top.firstUse(scalar);
-    return isReadBy(scalar, top.name(scalar) + "/read")
+    return isReadBy(scalar, Span.of(top.name(scalar) + "/read"))
         || (use != Body.NONE && top.is(top.useConsumer(use), DEQUANTIZE));
   }
 
   /** {@code add_7} gives {@code add}. */
-  private static String withoutNumber(String name) {
-    int end = name.length();
-    for (int at = end - 1; at >= 0; at--) {
-      char letter = name.charAt(at);
+  private static Span withoutNumber(Span name) {
+    int end = name.end();
+    for (int at = end - 1; at >= name.start(); at--) {
+      byte letter = name.data()[at];
       if (letter == '_' && at < end - 1) {
         end = at;
-      } else if (!Character.isDigit(letter)) {
+      } else if (letter < '0' || letter > '9') {
         break;
       }
     }
-    return name.substring(0, end);
+    return new Span(name.data(), name.start(), end);
   }
 
   /** Both {@code strided_slice} and {@code StridedSliceV2} give {@code stridedslice}. */

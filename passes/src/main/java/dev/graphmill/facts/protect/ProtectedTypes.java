@@ -6,11 +6,11 @@ import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.ops.Types;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.tensorflow.proto.DataType;
 
 /**
@@ -28,15 +28,22 @@ public final class ProtectedTypes {
 
   public ProtectedTypes(Graph graph, Protection protection) {
     this.graph = graph;
-    Body top = graph.top();
-    for (int node : protection.nodes()) {
-      int outputs = top.outputCount(node);
-      int named = protection.needsOnlyFirstOutput(top, node) ? Math.min(1, outputs) : outputs;
-      byNode.put(node, new Promise(top.name(node), typesOf(top, node, named)));
-    }
+    addNodesOf(protection);
     for (GraphFunction function : graph.functions()) {
       if (protection.isProtected(function)) {
         byFunction.put(function, signatureOf(function));
+      }
+    }
+  }
+
+  /** Notes the nodes that have become protected. Call before the first edit. */
+  public void addNodesOf(Protection protection) {
+    Body top = graph.top();
+    for (int node : protection.nodes()) {
+      if (!byNode.containsKey(node)) {
+        int outputs = top.outputCount(node);
+        int named = protection.needsOnlyFirstOutput(top, node) ? Math.min(1, outputs) : outputs;
+        byNode.put(node, new Promise(top.name(node), typesOf(top, node, named)));
       }
     }
   }
@@ -81,9 +88,11 @@ public final class ProtectedTypes {
   }
 
   private static List<DataType> typesOf(Body body, int node, int outputs) {
-    return IntStream.range(0, outputs)
-        .mapToObj(port -> Types.base(body.outputType(node, port)))
-        .toList();
+    List<DataType> types = new ArrayList<>(Math.max(0, outputs));
+    for (int port = 0; port < outputs; port++) {
+      types.add(Types.base(body.outputType(node, port)));
+    }
+    return types;
   }
 
   /** The types that really flow in and out, whatever the header says. */

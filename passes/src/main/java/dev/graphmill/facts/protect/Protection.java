@@ -156,9 +156,19 @@ public final class Protection {
 
   /** The inputs that the graph would compute if they were not fed: all but its placeholders. */
   public int[] computedInputs() {
-    return declaredInputs.stream()
-        .filter(node -> top.dataInputCount(node) > 0 && !top.is(node, Ops.PLACEHOLDER))
-        .toArray();
+    return declaredInputs.stream().filter(this::isComputed).toArray();
+  }
+
+  public boolean hasComputedInputs() {
+    int node = declaredInputs.nextSetBit(0);
+    while (node >= 0 && !isComputed(node)) {
+      node = declaredInputs.nextSetBit(node + 1);
+    }
+    return node >= 0;
+  }
+
+  private boolean isComputed(int input) {
+    return top.dataInputCount(input) > 0 && !top.is(input, Ops.PLACEHOLDER);
   }
 
   /** Every protected node of the top level. */

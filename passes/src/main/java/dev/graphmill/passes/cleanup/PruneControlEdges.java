@@ -94,20 +94,36 @@ public final class PruneControlEdges implements BodyPass {
     private final Rewriter rewriter;
     private final int[] markedFor;
     private final int[] expandedFor;
+    private final int[] soughtFor;
     private final IntList queue = new IntList();
     private int current;
+
+    /** How many sources of the current node's control edges another path may still lead to. */
+    private int sought;
 
     PathSearch(Body body, Rewriter rewriter) {
       this.body = body;
       this.rewriter = rewriter;
       markedFor = new int[body.size()];
       expandedFor = new int[body.size()];
+      soughtFor = new int[body.size()];
     }
 
     void markUpstreamOf(int node) {
       current = node + 1;
       queue.clear();
       int inputs = body.inputCount(node);
+      sought = 0;
+      for (int slot = body.dataInputCount(node); slot < inputs; slot++) {
+        int source = body.inputNode(node, slot);
+        if (body.useCount(source) > 1 && soughtFor[source] != current) {
+          soughtFor[source] = current;
+          sought++;
+        }
+      }
+      if (sought == 0) {
+        return;
+      }
       // Once TensorFlow has inlined a call, a data input only holds up the nodes that read it.
       boolean waitsForData =
           Lowering.runsWhole(body, node)
@@ -120,7 +136,7 @@ public final class PruneControlEdges implements BodyPass {
         }
       }
       long budget = (long) EDGES_PER_INPUT * inputs;
-      for (int next = 0; next < queue.size() && budget > 0; next++) {
+      for (int next = 0; next < queue.size() && budget > 0 && sought > 0; next++) {
         int through = queue.get(next);
         for (int slot = 0; slot < body.inputCount(through) && budget-- > 0; slot++) {
           follow(through, slot, true);
@@ -144,6 +160,7 @@ public final class PruneControlEdges implements BodyPass {
     }
 
     void mark(int node) {
+      sought -= soughtFor[node] == current && !isImplied(node) ? 1 : 0;
       markedFor[node] = current;
     }
 

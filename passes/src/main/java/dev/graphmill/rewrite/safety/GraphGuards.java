@@ -43,7 +43,7 @@ public abstract class GraphGuards {
   private final Supplier<Protection> protector;
   private final SharperShapes sharperShapes = new SharperShapes();
   private Protection protection;
-  private ProtectedTypes protectedTypes;
+  private final ProtectedTypes protectedTypes;
   private BitSet chosenNames = new BitSet();
   private @Nullable AlteredNames alteredNames;
   private Predicate<String> allowedOps = op -> true;
@@ -156,7 +156,7 @@ public abstract class GraphGuards {
     if (protection.basis() == Protection.Basis.GUESSED) {
       chosenNames = ChosenNames.in(graph().top());
       protection.keepChosen(chosenNames);
-      protectedTypes = new ProtectedTypes(graph(), protection);
+      protectedTypes.addNodesOf(protection);
       graph().facts().forgetProtection();
       alteredNames = new AlteredNames(graph().top());
     }

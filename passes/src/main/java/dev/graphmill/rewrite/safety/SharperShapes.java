@@ -57,13 +57,13 @@ public final class SharperShapes {
   }
 
   boolean isAllowed(Body body, int node, Protection protection) {
-    int[] inputs = protection.computedInputs();
-    if (forbidden || inputs.length == 0) {
+    if (forbidden || !protection.hasComputedInputs()) {
       return !forbidden;
     }
     Body top = body.graph().top();
     FactCache facts = body.graph().facts();
-    FactCache.Update<BeforeInputs> walk = stale -> BeforeInputs.of(top, inputs);
+    FactCache.Update<BeforeInputs> walk =
+        stale -> BeforeInputs.of(top, protection.computedInputs());
     if (body == top && node >= facts.get(BEFORE_INPUTS, walk).size()) {
       facts.refresh(BEFORE_INPUTS);
     }
