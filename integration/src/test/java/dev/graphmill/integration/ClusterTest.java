@@ -124,7 +124,7 @@ class ClusterTest {
         "--master",
         master,
         SMALL);
-    assertThat(Runs.warehouse(out).run(null).kernels())
+    assertThat(Runs.warehouse(out).run(null).totals().kernels())
         .singleElement()
         .asString()
         .startsWith("vector");
