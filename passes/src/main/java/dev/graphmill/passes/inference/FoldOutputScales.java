@@ -66,7 +66,7 @@ public final class FoldOutputScales extends PatternPass {
     } else if (affine.next() != Body.NONE
         && OptimizerTraps.isBarrier(match.body(), affine.next())) {
       edit.refuse(Refusal.FUSED_KERNEL); // an earlier run left this arithmetic, and cut it in two
-    } else if (linear.mayRelyOnBroadcast()) {
+    } else if (new EmptyImages(match.rewriter()).needBroadcast(linear, affine)) {
       edit.refuse("may-broadcast");
     } else if (affine.scales() && linear.sharesWeights()) {
       edit.refuse("weights-shared");

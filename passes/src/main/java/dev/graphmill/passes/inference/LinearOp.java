@@ -107,17 +107,6 @@ final class LinearOp {
     return weights.byteSize() > LARGEST_COPY && !rewriter.isOnlyReadBy(body.input(node, 1), node);
   }
 
-  /**
-   * For an empty image, oneDNN's depthwise kernel gives the channels of its input. If that has one,
-   * only broadcasting by the arithmetic after it makes the shape right.
-   */
-  boolean mayRelyOnBroadcast() {
-    return isDepthwise()
-        && inputChannels() == 1
-        && outputChannels() > 1
-        && rewriter.shapes().input(node, 0).shape().elementCount() <= 0;
-  }
-
   boolean transposesInput() {
     return body.attrs(node).bool("transpose_a") || body.attrs(node).bool("adj_x");
   }
