@@ -106,12 +106,23 @@ public final class Campaign implements AutoCloseable {
     if (shrinksLeft-- <= 0) {
       return fault.toString();
     }
-    Program small = Shrinker.shrink(program, candidate -> recurrence(candidate, fault).isPresent());
+    // Without the answer of the plain run, a fault of TensorFlow's could take the place of ours.
+    boolean hasJudge = runsAsWritten(program);
+    Program small =
+        Shrinker.shrink(
+            program,
+            candidate ->
+                recurrence(candidate, fault).isPresent()
+                    && (!hasJudge || runsAsWritten(candidate)));
     return "%s\nIt holds without any one of: %s\n%s"
         .formatted(
             recurrence(small, fault).orElse(fault),
             suspects(small, fault),
             small.asTest(fault.preset()));
+  }
+
+  private boolean runsAsWritten(Program program) {
+    return trialOf(program).answerOfOriginal(Setting.PLAIN).ran();
   }
 
   private Optional<Fault> recurrence(Program program, Fault fault) {
