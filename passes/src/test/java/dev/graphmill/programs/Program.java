@@ -45,9 +45,7 @@ public record Program(List<Block> blocks, Map<String, String> feeds, List<String
     feeds.forEach((name, value) -> test.append(call("feeding", List.of(name, value))));
     test.append(call("initializing", top().targets())).append(call("fetching", fetches()));
     List<String> others = top().results().stream().filter(unfetched::contains).toList();
-    if (!others.isEmpty()) {
-      test.append("    // Protected too, but not fetched: " + others + "\n");
-    }
+    test.append(call("protecting", others));
     return test.append("    .result();\n").toString();
   }
 

@@ -40,6 +40,7 @@ public final class PassAssert {
   private GraphDef before;
   private List<String> fetches = List.of();
   private List<String> init = List.of();
+  private List<String> unfetched = List.of();
   private ModelFolder folder = ModelFolder.NONE;
   private boolean runnable = !WITHOUT_TENSORFLOW;
   private List<PassStats> stats = List.of();
@@ -68,6 +69,12 @@ public final class PassAssert {
 
   public PassAssert fetching(String... tensors) {
     fetches = List.of(tensors);
+    return this;
+  }
+
+  /** Outputs that only other callers fetch. */
+  public PassAssert protecting(String... tensors) {
+    unfetched = List.of(tensors);
     return this;
   }
 
@@ -160,7 +167,8 @@ public final class PassAssert {
   private Graph rewrite(GraphDef graph) {
     Endpoints endpoints =
         new Endpoints(
-            List.copyOf(feeds.keySet()), Stream.concat(fetches.stream(), init.stream()).toList());
+            List.copyOf(feeds.keySet()),
+            Stream.of(fetches, init, unfetched).flatMap(List::stream).toList());
     Supplier<GraphRewriter> fresh =
         () ->
             new GraphRewriter(

@@ -2,7 +2,10 @@ package dev.graphmill.facts.effects;
 
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.IntList;
 import dev.graphmill.ops.Ops;
+import java.util.Arrays;
+import java.util.BitSet;
 import org.tensorflow.proto.DataType;
 
 /**
@@ -89,6 +92,26 @@ public final class Lowering {
   public static boolean countsControlOutputs(Body body, int node) {
     GraphFunction callee = body.callee(node);
     return callee != null && callee.signature().getIsStateful();
+  }
+
+  /** The nodes that come after a control edge which {@link #countsControlOutputs counts}. */
+  public static BitSet lowersCallIfKept(Body body) {
+    BitSet found = new BitSet();
+    IntList pending = new IntList();
+    Arrays.stream(body.nodes())
+        .filter(node -> countsControlOutputs(body, node))
+        .forEach(pending::add);
+    while (!pending.isEmpty()) {
+      int node = pending.pop();
+      for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
+        int reader = body.useConsumer(use);
+        if (!found.get(reader) && (found.get(node) || body.usePort(use) == Body.CONTROL)) {
+          found.set(reader);
+          pending.add(reader);
+        }
+      }
+    }
+    return found;
   }
 
   /**

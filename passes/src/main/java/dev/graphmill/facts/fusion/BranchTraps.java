@@ -32,7 +32,8 @@ final class BranchTraps {
 
   /**
    * The optimizer drops a control input that an argument already implies, and then drops the
-   * argument if no branch reads it. The cut gives the control inputs to the selector.
+   * argument if no branch reads it. Any control input may come to be implied, since the optimizer
+   * also replaces an idle node by what that waits for. The cut gives them all to the selector.
    */
   private static Stream<Operand> waitsThroughUnreadArgument(Operand choice) {
     return mayLoseControls(choice) && !isHeldBySelector(choice)
@@ -41,24 +42,28 @@ final class BranchTraps {
   }
 
   private static boolean isHeldBySelector(Operand choice) {
-    Operand selector = choice.input(0);
-    List<Integer> held = Arrays.stream(selector.body.controlInputs(selector.node)).boxed().toList();
-    return selector.isCut()
-        && selector.body == choice.body
-        && held.containsAll(OptimizerTraps.controlsAtRisk(choice));
+    Body body = choice.body;
+    int selector = body.inputNode(choice.node, 0);
+    if (!OptimizerTraps.isBarrier(body, selector)) {
+      return false;
+    }
+    // A barrier that is a call may have left its control inputs to the Identity before it.
+    int holder =
+        body.callee(selector) != null && !body.hasControlInputs(selector)
+            ? body.inputNode(selector, 0)
+            : selector;
+    return Arrays.stream(body.controlInputs(holder))
+        .boxed()
+        .toList()
+        .containsAll(OptimizerTraps.controlsAtRisk(choice));
   }
 
   private static boolean mayLoseControls(Operand choice) {
     Body body = choice.body;
     int node = choice.node;
-    return OptimizerTraps.controlsAtRisk(choice).stream()
-            .anyMatch(control -> isReadByNode(body, control))
+    return !OptimizerTraps.controlsAtRisk(choice).isEmpty()
         && IntStream.range(1, body.dataInputCount(node))
             .anyMatch(slot -> isUnread(body, node, slot - 1));
-  }
-
-  private static boolean isReadByNode(Body body, int node) {
-    return IntStream.range(0, body.outputCount(node)).anyMatch(port -> body.isUsed(node, port));
   }
 
   private static boolean isUnread(Body body, int choice, int argument) {

@@ -132,11 +132,16 @@ final class NormalizationTraps {
       if (!isInput
           && !leaf.is(ROOT)
           && !leaf.is(MEAN)
-          && weights.stream().noneMatch(leaf::isSameTensor)) {
+          && weights.stream().noneMatch(known -> hasSameRole(known, leaf))) {
         weights.add(leaf);
       }
     }
     return weights;
+  }
+
+  /** The walk meets gamma twice. Beta is another weight, even if one constant serves as both. */
+  private static boolean hasSameRole(Operand one, Operand other) {
+    return one.isSameTensor(other) && one.reader().is(SCALE) == other.reader().is(SCALE);
   }
 
   private static long[] axesOf(Operand mean) {

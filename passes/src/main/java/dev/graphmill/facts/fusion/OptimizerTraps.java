@@ -5,6 +5,7 @@ import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.shape.Shapes;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
+import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Site;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.ops.OpSet;
@@ -89,9 +90,12 @@ public final class OptimizerTraps {
     this.isFusable = isFusable;
   }
 
-  /** Whether the node is the Identity that cuts a trap. */
+  /** Whether the node is the Identity that cuts a trap, or the call of a function that holds it. */
   public static boolean isBarrier(Body body, int node) {
-    return body.is(node, Ops.IDENTITY) && body.attrs(node).has(KEEP);
+    GraphFunction callee = body.callee(node);
+    return callee != null
+        ? callee.attrs().has(KEEP)
+        : body.is(node, Ops.IDENTITY) && body.attrs(node).has(KEEP);
   }
 
   /**

@@ -70,7 +70,7 @@ public final class ShortenShapeReads implements BodyPass {
     for (int next = 0; next < Math.min(found.size(), MOST_TENSORS); next++) {
       Output at = found.get(next);
       // A second reader would keep TensorFlow from fusing a node with its first.
-      if (body.useCount(at.node()) > 1
+      if (isWantedElsewhere(rewriter, at.node())
           && (body.is(reader, SHAPE)
               ? rewriter.haveSameShape(at, tensor) && !body.mayBeRef(at)
               : isLike(rewriter, at, tensor))) {
@@ -85,6 +85,11 @@ public final class ShortenShapeReads implements BodyPass {
       }
     }
     return firstPortLike(rewriter, earliest);
+  }
+
+  private static boolean isWantedElsewhere(Rewriter rewriter, int node) {
+    return rewriter.body().useCount(node) > 1
+        || (rewriter.isProtected(node) && !rewriter.isFed(node));
   }
 
   /**

@@ -7,7 +7,6 @@ import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.Rewriter;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -35,12 +34,8 @@ final class FetchedNormOutputs {
             IntStream.range(0, top.outputCount(norm))
                 .mapToObj(port -> new Output(inner, port))
                 .toList();
-        for (int reader : top.consumers(norm)) {
-          if (Arrays.stream(top.controlInputs(reader)).anyMatch(control -> control == norm)) {
-            rewriter.unreviewed().removeControl(reader, norm);
-            rewriter.unreviewed().addControl(reader, inner);
-          }
-        }
+        // Only callers need the IdentityN, and a second run would lead other readers past it.
+        rewriter.unreviewed().replaceAllUses(norm, inner);
         rewriter.unreviewed().setInputs(norm, top.dataInputs(norm));
         rewriter
             .unreviewed()

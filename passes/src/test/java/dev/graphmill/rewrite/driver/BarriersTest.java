@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.GraphDef;
 
@@ -64,6 +65,7 @@ class BarriersTest {
         TOKENS + norm("[2]", "[2]", "0.000001", "float[3]"),
         TOKENS + norm("[2]", "[2]", "0.001", "float[3,3]"),
         TOKENS + norm("[2]", "[1]", "0.001", "float[3]"),
+        TOKENS + "w = Const(float[3]);" + norm("[2]", "[2]", "0.000001", "w"),
         IMAGE + norm("[2,3]", "[2,3]", "0.001", "float[3]"),
         IMAGE + norm("[1,2]", "[1,2]", "float[3]", "float[3]"),
         MATRIX + "s = Mul(x, 1.5); y = Maximum(s, x)",
@@ -286,6 +288,22 @@ class BarriersTest {
   }
 
   @Test
+  void readersOfAFetchedBatchNormLeaveNothingForASecondRun() {
+    Body top =
+        assertPasses("serve")
+            .on(
+                """
+            x = Placeholder(shape=[?,?,?,3]); i = Identity(x); w = Const(float[3]{0.5,1.5,0.25})
+            y = FusedBatchNormV3(i, w, w, w, w, is_training=false); r = Relu(y); s = Shape(r)
+            """)
+            .feeding("x", "float[1,2,2,3]")
+            .fetching("y:2", "s")
+            .leaves("IdentityN=1")
+            .top();
+    assertThat(top.useCount(top.find("y"))).isZero();
+  }
+
+  @Test
   void caseWithAConstantIndexKeepsItsSideEffects() {
     assertPasses("fold-shapes")
         .on(
@@ -355,6 +373,25 @@ class BarriersTest {
         .leaves("Identity=1");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"done", "write"})
+  void conditionalStillWaitsForWhatAnUnreadArgumentWaitsFor(String control) {
+    assertPasses("fold-identity")
+        .on(
+            """
+            def second(unread: float, x: float, v: resource) { same = Identity(x); n = Neg(same); return n }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2])
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
+            write = AssignAddVariableOp(v, 1.0); r = ReadVariableOp(v, ^write, dtype=float); done = NoOp(^r)
+            c = If(flag, r, x, v, ^%s, then_branch=second, else_branch=second)
+            y = ReadVariableOp(v, ^c, dtype=float)
+            """
+                .formatted(control))
+        .initializing("i")
+        .fetching("y")
+        .leaves("Identity=1");
+  }
+
   @Test
   void barrierOfAConditionalLeavesNothingForASecondRun() {
     assertPasses("default")
@@ -405,7 +442,7 @@ class BarriersTest {
 
   @Test
   void barrierGivesACallWithSideEffectsNoControlEdgeThatTensorFlowWouldKeep() {
-    assertPasses("default")
+    assertPasses("fold-identity")
         .on(
             """
             def add(x: float, v: resource) { one = Identity(1.0); w = AssignAddVariableOp(v, one); return x, ^w }
@@ -418,6 +455,31 @@ class BarriersTest {
         .initializing("i")
         .fetching("y")
         .leaves("Identity=0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "Case(1, after, v, ^after, branches=[first, add])",
+        "Case(1, x, v, ^call, branches=[first, add])",
+        "Maximum(after, scaled)"
+      })
+  void barrierThatIsNotFetchedDoesNotCostACallItsSideEffects(String trap) {
+    assertPasses("default")
+        .on(
+            """
+            def add(x: float, v: resource) { one = Identity(1.0); w = AssignAddVariableOp(v, one); return x, ^w }
+            def first(x: float, v: resource) { return x }
+            x = Placeholder(shape=[2]); v = VarHandleOp(dtype=float, shape=[], shared_name=v)
+            i = AssignVariableOp(v, 1.0); r = ReadVariableOp(v, dtype=float)
+            call = StatefulPartitionedCall(x, v, ^r, f=add); y = Identity(call)
+            after = Relu(call, ^call); scaled = Mul(after, 1.5); trap = %s; other = Relu(trap, ^trap)
+            """
+                .formatted(trap))
+        .initializing("i")
+        .fetching("r", "y")
+        .protecting("other")
+        .result();
   }
 
   @Test
