@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class RowWriteSupport<R extends Record> extends WriteSupport<R> {
   private static final long ROW_GROUP_BYTES = 32L << 20;
 
+  /** Each table of each task sets aside a buffer of this size, and most get few rows. */
+  private static final int PAGE_BYTES = 128 << 10;
+
   /** These are made without logins, and must stay exact to find their files by. */
   private static final Set<String> FILE_NAMES = Set.of("path", "relative_path", "source");
 
@@ -58,6 +61,7 @@ final class RowWriteSupport<R extends Record> extends WriteSupport<R> {
         new Builder<>(table, file)
             .withConf(new PlainParquetConfiguration())
             .withRowGroupSize(ROW_GROUP_BYTES)
+            .withPageSize(PAGE_BYTES)
             .withCompressionCodec(CompressionCodecName.SNAPPY)
             .withSizeStatisticsEnabled(false)
             // Files are packed into tasks by size, so a page's min and max path would filter

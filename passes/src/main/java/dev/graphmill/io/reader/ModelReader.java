@@ -32,21 +32,22 @@ public final class ModelReader {
 
   private static final int SCRATCH_BYTES = 8 << 20;
 
-  private final byte[] scratch;
+  private final int largestScratch;
+  private byte[] scratch = {};
   private boolean everyFormat;
 
   /** A reader whose files each have bytes of their own. */
   public ModelReader() {
-    this(new byte[0]);
+    this(0);
   }
 
-  private ModelReader(byte[] scratch) {
-    this.scratch = scratch;
+  private ModelReader(int largestScratch) {
+    this.largestScratch = largestScratch;
   }
 
   /** A reader that reuses one buffer, so that each file is only good until the next is read. */
   public static ModelReader reusingMemory() {
-    return new ModelReader(new byte[SCRATCH_BYTES]);
+    return new ModelReader(SCRATCH_BYTES);
   }
 
   /** Makes it read Keras and TFLite models too, and name the models that it cannot read. */
@@ -168,11 +169,20 @@ public final class ModelReader {
     throw sound ? Diagnosis.otherMessage() : fault;
   }
 
+  private byte[] scratchFor(long fileBytes) {
+    if (fileBytes >= scratch.length && fileBytes < largestScratch) {
+      scratch = new byte[(int) Math.min(largestScratch, 2 * fileBytes + 1)];
+    }
+    return scratch;
+  }
+
   private Reading read(ModelSource source, boolean demanded) throws IOException {
     try (InputStream in = source.open()) {
       byte[] atHand = source.bytesAtHand();
       FileBuffer buffer =
-          atHand == null ? new FileBuffer(in, source.size(), scratch) : new FileBuffer(atHand);
+          atHand == null
+              ? new FileBuffer(in, source.size(), scratchFor(source.size()))
+              : new FileBuffer(atHand);
       Span first = buffer.head(HEAD_BYTES);
       boolean gzip = Gzip.isGzip(first.data(), first.length());
       for (int wanted = HEAD_BYTES; ; wanted = (int) Math.min(Limits.FILE_BYTES, 16L * wanted)) {
