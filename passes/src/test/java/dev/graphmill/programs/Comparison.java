@@ -99,6 +99,9 @@ final class Comparison {
     if (!right.ran() && isRightWithoutRemapper(actual, setting, tolerance)) {
       return new Finding(Verdict.HELD);
     }
+    if (setting == Setting.ONE_DNN && isEmptyAsWritten(expected, actual, tolerance)) {
+      return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
+    }
     if (!right.ran() && !actual.ran() && !actual.killed() && cause(right).equals(cause(actual))) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL); // It lost a node that must fail.
     }
@@ -132,6 +135,30 @@ final class Comparison {
             .of(setting)
             .run(new WorkerMain.Request(original, config.build(), feeds, initializers, fetches));
     return right.ran() && agree(right, actual, setting, tolerance);
+  }
+
+  /**
+   * For an empty batch, oneDNN's convolutions return their input's shape, which a faulty fusion may
+   * put right by chance. Cutting that fusion is no fault, if only empty results change, and to just
+   * what oneDNN gives for the original as it is written.
+   */
+  private boolean isEmptyAsWritten(Answer expected, Answer actual, double tolerance) {
+    if (!actual.ran()) {
+      return false;
+    }
+    List<Tensor> wanted = expected.tensors();
+    List<Tensor> found = actual.tensors();
+    for (int index = 0; index < wanted.size(); index++) {
+      boolean bothEmpty = wanted.get(index).size() == 0 && found.get(index).size() == 0;
+      if (!bothEmpty
+          && TensorFlowOracle.difference(
+                  List.of(wanted.get(index)), List.of(found.get(index)), tolerance)
+              .isPresent()) {
+        return false;
+      }
+    }
+    Answer asWritten = runUnfused(original, feeds);
+    return asWritten.ran() && agree(asWritten, actual, Setting.ONE_DNN, tolerance);
   }
 
   /** The second judge. Some layouts run on a CPU only with oneDNN, which can do without fusing. */

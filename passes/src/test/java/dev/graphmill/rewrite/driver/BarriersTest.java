@@ -465,7 +465,7 @@ class BarriersTest {
         "Maximum(after, scaled)"
       })
   void barrierThatIsNotFetchedDoesNotCostACallItsSideEffects(String trap) {
-    assertPasses("default")
+    assertPasses("fold-identity")
         .on(
             """
             def add(x: float, v: resource) { one = Identity(1.0); w = AssignAddVariableOp(v, one); return x, ^w }
@@ -496,6 +496,19 @@ class BarriersTest {
         .initializing("i")
         .fetching("y", "z")
         .leaves("unfused=1, AddV2=1");
+  }
+
+  @Test
+  void cutOfAnEmptyConvolutionGivesWhatOneDnnDoesWithoutFusing() {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=[?,2,2,2,2]); i = Identity(x); p = Pad(i, int32[5,2]{0,0,1,1,1,0,1,0,0,0})
+            y = Conv3D(p, float[1,1,3,2,2], padding=SAME, strides=[1,2,2,2,1])
+            """)
+        .feeding("x", "float[0,2,2,2,2]")
+        .fetching("y")
+        .leaves("Identity=1");
   }
 
   @Test
