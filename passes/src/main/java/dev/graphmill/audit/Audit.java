@@ -92,7 +92,15 @@ public final class Audit {
    * functions too. The walk starts after {@link Rule#check} has returned.
    */
   public void onNodes(Predicate<Op> wanted, Consumer<Site> action) {
-    walk.add(rule, wanted, action);
+    walk.add(rule, wanted, null, action);
+  }
+
+  /**
+   * As {@link #onNodes}, for only the nodes that {@code suspect} holds for. It is asked about one
+   * of the nodes that share an op and attributes, so it must read nothing else, and no annotation.
+   */
+  public void onAttrs(Predicate<Op> wanted, Predicate<Site> suspect, Consumer<Site> action) {
+    walk.add(rule, wanted, suspect, action);
   }
 
   public void onNodes(OpSet wanted, Consumer<Site> action) {
@@ -169,17 +177,25 @@ public final class Audit {
    * fine.
    */
   public void reportGrouped(Predicate<Op> wanted, Function<Site, @Nullable String> messageOf) {
+    onNodes(wanted, grouping(messageOf));
+  }
+
+  /** As {@link #reportGrouped}, for a message that reads no more than {@link #onAttrs} allows. */
+  public void reportGroupedByAttrs(
+      Predicate<Op> wanted, Function<Site, @Nullable String> messageOf) {
+    onAttrs(wanted, site -> messageOf.apply(site) != null, grouping(messageOf));
+  }
+
+  private Consumer<Site> grouping(Function<Site, @Nullable String> messageOf) {
     Map<String, List<Site>> groups = new LinkedHashMap<>();
-    onNodes(
-        wanted,
-        site -> {
-          String message = messageOf.apply(site);
-          if (message != null) {
-            groups.computeIfAbsent(message, unused -> new ArrayList<>()).add(site);
-          }
-        });
     afterNodes(
         () -> groups.forEach((message, sites) -> reportGroup(rule.severity(), sites, message)));
+    return site -> {
+      String message = messageOf.apply(site);
+      if (message != null) {
+        groups.computeIfAbsent(message, unused -> new ArrayList<>()).add(site);
+      }
+    };
   }
 
   /** One finding for several nodes. It names one of them, and prefers one that serving can run. */

@@ -6,6 +6,7 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Site;
 import dev.graphmill.io.MetaGraph;
@@ -35,8 +36,12 @@ public final class Usage {
     private final Liveness top = new Liveness(graph.top());
     private final Set<GraphFunction> functions;
 
-    Closure(IntStream roots, Collection<GraphFunction> rootFunctions) {
-      roots.filter(node -> node != Body.NONE).forEach(top::keep);
+    Closure(int[] roots, Collection<GraphFunction> rootFunctions) {
+      for (int root : roots) {
+        if (root != Body.NONE) {
+          top.keep(root);
+        }
+      }
       List<GraphFunction> called = new ArrayList<>(rootFunctions);
       for (GraphFunction function : graph.functions()) {
         if (calls.sites(function).stream()
@@ -79,7 +84,7 @@ public final class Usage {
     String restoreOp = meta == null ? "" : meta.withoutGraph().getSaverDef().getRestoreOpName();
     List<GraphFunction> exposed =
         graph.functions().stream().filter(protection::isProtected).toList();
-    outputs = once(() -> new Closure(Arrays.stream(protection.outputs()), List.of()));
+    outputs = once(() -> new Closure(protection.outputs(), List.of()));
     serving =
         initializers.isEmpty()
             ? outputs
@@ -87,17 +92,14 @@ public final class Usage {
                 () ->
                     new Closure(
                         IntStream.concat(
-                            Arrays.stream(protection.outputs()),
-                            initializers.stream().mapToInt(name -> Protection.nodeOf(top, name))),
+                                Arrays.stream(protection.outputs()),
+                                initializers.stream()
+                                    .mapToInt(name -> Protection.nodeOf(top, name)))
+                            .toArray(),
                         List.of()));
-    restoring = once(() -> new Closure(IntStream.of(Protection.nodeOf(top, restoreOp)), List.of()));
-    callable = once(() -> new Closure(IntStream.empty(), exposed));
-    needed =
-        once(
-            () ->
-                new Closure(
-                    Arrays.stream(top.nodes()).filter(node -> protection.isProtected(top, node)),
-                    exposed));
+    restoring = once(() -> new Closure(new int[] {Protection.nodeOf(top, restoreOp)}, List.of()));
+    callable = once(() -> new Closure(new int[0], exposed));
+    needed = once(() -> new Closure(protectedNodes(top, protection), exposed));
     List<GraphFunction> roots = new ArrayList<>(forServer ? List.of() : exposed);
     graph.functions().stream()
         .filter(function -> calls.sites(function).stream().anyMatch(site -> site.body() == top))
@@ -107,6 +109,16 @@ public final class Usage {
         meta != null && SavedModelFormat.holds(subject.file()) && meta.tags().contains("serve")
             ? new ServedModel(graph, meta)
             : null;
+  }
+
+  private static int[] protectedNodes(Body top, Protection protection) {
+    IntList found = new IntList();
+    for (int node : top.nodes()) {
+      if (protection.isProtected(top, node)) {
+        found.add(node);
+      }
+    }
+    return found.toArray();
   }
 
   /** Most audits ask for only two of the closures. */

@@ -95,6 +95,7 @@ public final class Attrs {
 
   private int count;
   private int meaningHash;
+  private final boolean statesShapes;
   private final boolean colocated;
   private final boolean otherwiseAnnotated;
   private @Nullable Tensor smallValue;
@@ -107,6 +108,11 @@ public final class Attrs {
   private @Nullable List<String> colocatedWith;
   private @Nullable Object[] remembered = NOTHING;
 
+  /** Where to look for attributes that differ from these only in their annotations. */
+  @Nullable RecentAttrs neighbours;
+
+  private @Nullable Attrs twin;
+
   /** Of an op that is registered, whose signature never changes. */
   @Nullable DataType firstOutputType;
 
@@ -117,15 +123,19 @@ public final class Attrs {
     WireReader reader = fields.reader();
     boolean colocation = false;
     boolean other = false;
+    boolean shapes = false;
     while (reader.next()) {
       if (reader.isBytes(Fields.NODE_ATTR)) {
         String key = readEntry(reader);
-        if (isAnnotation(key) && !key.equals(OUTPUT_SHAPES)) {
+        if (key.equals(OUTPUT_SHAPES)) {
+          shapes = true;
+        } else if (isAnnotation(key)) {
           colocation |= key.equals(COLOCATION);
           other |= !key.equals(COLOCATION);
         }
       }
     }
+    statesShapes = shapes;
     colocated = colocation;
     otherwiseAnnotated = other;
   }
@@ -165,20 +175,62 @@ public final class Attrs {
    */
   @SuppressWarnings("unchecked") // a value is only ever stored under its own key
   public <T> T remember(AttrsKey<T> key, Function<Attrs, T> work) {
-    if (key.id >= remembered.length) {
-      remembered = Arrays.copyOf(remembered, AttrsKey.count());
+    Attrs holder = key.readsAnnotations ? this : twin();
+    if (key.id >= holder.remembered.length) {
+      holder.remembered = Arrays.copyOf(holder.remembered, AttrsKey.count());
     }
-    Object value = remembered[key.id];
+    Object value = holder.remembered[key.id];
     if (value == null) {
       value = work.apply(this);
-      remembered[key.id] = value;
+      holder.remembered[key.id] = value;
     }
     return (T) value;
+  }
+
+  private Attrs twin() {
+    if (twin == null) {
+      twin = neighbours == null ? this : neighbours.firstLike(this);
+    }
+    return twin;
+  }
+
+  int hashBesidesAnnotations() {
+    int hash = op.id();
+    for (int row = 0; row < count; row++) {
+      hash = isAnnotation(keys[row]) ? hash : 31 * hash + valueAt(row).hashCode();
+    }
+    return hash;
+  }
+
+  boolean equalsBesidesAnnotations(Attrs other) {
+    int mine = nextOwnRow(0);
+    int theirs = other.nextOwnRow(0);
+    while (mine < count
+        && theirs < other.count
+        && keys[mine].equals(other.keys[theirs])
+        && valueAt(mine).equals(other.valueAt(theirs))) {
+      mine = nextOwnRow(mine + 1);
+      theirs = other.nextOwnRow(theirs + 1);
+    }
+    return op == other.op && mine == count && theirs == other.count;
+  }
+
+  private int nextOwnRow(int from) {
+    int row = from;
+    while (row < count && isAnnotation(keys[row])) {
+      row++;
+    }
+    return row;
   }
 
   /** Whether the node itself stores the attribute. */
   public boolean has(String name) {
     return rowOf(name) != ABSENT;
+  }
+
+  /** Whether the node stores {@link #OUTPUT_SHAPES}. */
+  public boolean statesShapes() {
+    return statesShapes;
   }
 
   /** A copy, in stored order. */

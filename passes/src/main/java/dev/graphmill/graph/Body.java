@@ -288,6 +288,11 @@ public final class Body {
     return firstMisordered;
   }
 
+  /** Whether some input names an output that has no index, as those of an unknown op have not. */
+  public boolean readsOutputsByName() {
+    return !namedPorts.isEmpty();
+  }
+
   public boolean hasControlInputs(int node) {
     return inputCount(node) > dataInputCount(node);
   }

@@ -19,6 +19,7 @@ final class RecentAttrs {
   private static final int LONGEST_SHARED = 512;
 
   private final @Nullable Attrs[] shared;
+  private @Nullable Attrs @Nullable [] twins;
   private final @Nullable Attrs[] attrs;
   private final @Nullable Body[] bodies;
   private final int[] nodes;
@@ -55,7 +56,22 @@ final class RecentAttrs {
     Attrs known = shared[slot];
     if (known == null || known.op != op || !known.fields.equals(fields)) {
       known = new Attrs(fields, op);
+      known.neighbours = this;
       shared[slot] = known;
+    }
+    return known;
+  }
+
+  /** Earlier attributes that differ from these only in their annotations; or else these. */
+  Attrs firstLike(Attrs wanted) {
+    if (twins == null) {
+      twins = new Attrs[shared.length];
+    }
+    int slot = wanted.hashBesidesAnnotations() & (twins.length - 1);
+    Attrs known = twins[slot];
+    if (known == null || !known.equalsBesidesAnnotations(wanted)) {
+      known = wanted;
+      twins[slot] = known;
     }
     return known;
   }

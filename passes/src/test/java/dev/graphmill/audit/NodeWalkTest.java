@@ -27,7 +27,7 @@ class NodeWalkTest {
 
   @Test
   void ruleMeetsOnlyItsOpsAndThenEnds() {
-    walk.add(FIRST, op -> op.name().equals("Neg"), this::note);
+    walk.add(FIRST, op -> op.name().equals("Neg"), null, this::note);
     walk.addEnding(FIRST, () -> events.add("end"));
     walk.run();
     assertThat(events).containsExactly("y", "b", "end");
@@ -38,12 +38,30 @@ class NodeWalkTest {
     walk.add(
         FIRST,
         Audit.ANY_OP,
+        null,
         site -> {
           throw new GraphException(ErrorCode.CYCLE, "broken");
         });
     walk.addEnding(FIRST, () -> events.add("end"));
-    walk.add(SECOND, Audit.ANY_OP, this::note);
+    walk.add(SECOND, Audit.ANY_OP, null, this::note);
     walk.run();
     assertThat(events).containsExactly("first failed", "x", "y", "z", "b");
+  }
+
+  @Test
+  void ruleIsAskedOnceAboutNodesThatDifferOnlyInAnnotations() {
+    NodeWalk repeats =
+        new NodeWalk(
+            GraphText.graph(
+                "x = Placeholder(); a = LeakyRelu(x, alpha=0.5); b = LeakyRelu(a, alpha=0.5, _note=\"b\");"
+                    + " c = LeakyRelu(b, alpha=0.25); d = LeakyRelu(c, alpha=0.5)"),
+            (rule, fault) -> events.add("failed"));
+    repeats.add(
+        FIRST,
+        op -> op.name().equals("LeakyRelu"),
+        site -> events.add("asked") && site.attrs().real("alpha") == 0.5f,
+        this::note);
+    repeats.run();
+    assertThat(events).containsExactly("asked", "a", "b", "asked", "d");
   }
 }

@@ -10,8 +10,11 @@ import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Ports;
 import dev.graphmill.graph.Site;
 import dev.graphmill.graph.Verifier;
+import dev.graphmill.limits.Deadline;
 import dev.graphmill.ops.OpCatalogue;
 import dev.graphmill.ops.OpSignature;
+import dev.graphmill.schemas.GraphException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +35,12 @@ final class DanglingInputRule implements Rule {
 
   @Override
   public void check(Audit audit) {
-    audit.onNodes(Audit.ANY_OP, site -> checkNode(audit, site));
+    audit.onNodes(Audit.ANY_OP, site -> checkNamesInAttrs(audit, site));
+    for (Body body : audit.graph().bodies()) {
+      if (!hasSoundInputs(body)) {
+        Arrays.stream(body.nodes()).forEach(node -> checkInputs(audit, new Site(body, node)));
+      }
+    }
     for (GraphFunction function : audit.graph().functions()) {
       for (int result : function.body().results()) {
         String fault = faultOfInput(function.body(), result, 0);
@@ -40,6 +48,17 @@ final class DanglingInputRule implements Rule {
           audit.reportLoadFault(new Site(function.body(), result), "The result " + fault);
         }
       }
+    }
+  }
+
+  /** The verifier's answer is kept, and other tables need it too. */
+  private static boolean hasSoundInputs(Body body) {
+    try {
+      Verifier.verify(body);
+      return body.firstWithMisorderedInputs() == Body.NONE && !body.readsOutputsByName();
+    } catch (GraphException fault) {
+      Deadline.check();
+      return false;
     }
   }
 
@@ -61,7 +80,7 @@ final class DanglingInputRule implements Rule {
     }
   }
 
-  private static void checkNode(Audit audit, Site site) {
+  private static void checkInputs(Audit audit, Site site) {
     Body body = site.body();
     int node = site.node();
     for (int slot = 0; slot < body.inputCount(node); slot++) {
@@ -76,20 +95,20 @@ final class DanglingInputRule implements Rule {
     if (body.isRewritable() && !fusedForTfjs) {
       report(audit, site, Verifier.faultOfInputCount(body, node));
     }
-    Attrs attrs = site.attrs();
-    if (attrs.hasAnnotations() || attrs.namesFunctions()) {
-      checkNamesInAttrs(audit, site);
-    }
   }
 
   private static void checkNamesInAttrs(Audit audit, Site site) {
+    Attrs attrs = site.attrs();
+    if (!attrs.hasAnnotations() && !attrs.namesFunctions()) {
+      return;
+    }
     Body body = site.body();
-    for (String name : body.function() == null ? site.attrs().colocatedWith() : List.<String>of()) {
+    for (String name : body.function() == null ? attrs.colocatedWith() : List.<String>of()) {
       if (body.find(name) == Body.NONE) {
         report(audit, site, "is colocated with \"" + name + "\", which is not in the graph");
       }
     }
-    for (String name : site.attrs().functionNames()) {
+    for (String name : attrs.functionNames()) {
       if (!name.isEmpty()
           && body.graph().function(name) == null
           && OpCatalogue.named(name) == null) {

@@ -34,15 +34,14 @@ final class DuplicateWeightsRule implements Rule, LayeredAudit.Check {
   @Override
   public void check(Audit audit) {
     Map<Span, Site> firstWithValue = new HashMap<>();
-    audit.onNodes(
-        Ops.CONST,
+    audit.onAttrs(
+        op -> Ops.CONST.contains(op.id()),
+        site ->
+            site.attrs().type("dtype") != DataType.DT_STRING
+                && site.attrs().tensorBytes("value").length() >= SMALLEST_BYTES,
         site -> {
-          Span value =
-              site.attrs().type("dtype") != DataType.DT_STRING
-                  ? site.attrs().tensorBytes("value")
-                  : Span.EMPTY;
-          Site first =
-              value.length() < SMALLEST_BYTES ? null : firstWithValue.putIfAbsent(value, site);
+          Span value = site.attrs().tensorBytes("value");
+          Site first = firstWithValue.putIfAbsent(value, site);
           if (first != null) {
             audit.report(
                 site,

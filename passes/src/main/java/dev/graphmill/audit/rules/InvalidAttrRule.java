@@ -6,10 +6,10 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Site;
 import dev.graphmill.options.Option;
 import java.util.List;
+import java.util.function.Function;
 
 /** Attributes that are missing, or have a value that the op does not allow. */
 final class InvalidAttrRule implements Rule {
@@ -19,8 +19,6 @@ final class InvalidAttrRule implements Rule {
           Severity.ERROR,
           "A required attribute is missing, or has a value that the op does not allow.",
           "Export the model again, with a TensorFlow no newer than the runtime.");
-
-  private static final AttrsKey<List<String>> FAULTS = new AttrsKey<>();
 
   @Override
   public RuleInfo info() {
@@ -35,16 +33,14 @@ final class InvalidAttrRule implements Rule {
   @Override
   public void check(Audit audit) {
     OpDefinitions definitions = OpDefinitions.of(audit);
-    audit.onNodes(
+    Function<Site, List<String>> faultsOf =
+        site -> requireNonNull(definitions.at(site)).invalidIn(site.attrs());
+    audit.onAttrs(
         op -> definitions.of(op) != null,
+        site -> !faultsOf.apply(site).isEmpty(),
         site -> {
-          List<String> faults =
-              site.attrs()
-                  .remember(FAULTS, attrs -> requireNonNull(definitions.at(site)).invalidIn(attrs));
-          if (!faults.isEmpty()
-              && OpDefinition.attrsAreFixedIn(site.body())
-              && !isUnreadConstant(audit, site)) {
-            faults.forEach(fault -> audit.reportLoadFault(site, fault));
+          if (OpDefinition.attrsAreFixedIn(site.body()) && !isUnreadConstant(audit, site)) {
+            faultsOf.apply(site).forEach(fault -> audit.reportLoadFault(site, fault));
           }
         });
   }

@@ -9,9 +9,11 @@ import dev.graphmill.facts.flow.Frames;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Site;
+import dev.graphmill.limits.Deadline;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.function.IntPredicate;
 
@@ -52,6 +54,9 @@ final class InvalidLoopRule implements Rule {
   }
 
   private static void checkFrames(Audit audit, Body body) {
+    if (areAllSound(body)) {
+      return;
+    }
     Usage usage = audit.usage();
     IntPredicate runs =
         node -> usage.isNeeded(new Site(body, node)) || usage.isReachable(new Site(body, node));
@@ -60,6 +65,19 @@ final class InvalidLoopRule implements Rule {
         Severity.ERROR,
         () -> Frames.requireRunnable(body, runs, audit.importsEveryFunction()))) {
       holds(audit, Severity.INFO, () -> Frames.of(body).requireSingleBackEdges());
+    }
+  }
+
+  /** If so, it does not matter which of the loops run. */
+  private static boolean areAllSound(Body body) {
+    try {
+      Frames frames = Frames.of(body);
+      frames.requireSingleBackEdges();
+      return Arrays.stream(body.nodesWithOp(Ops.EXIT))
+          .allMatch(exit -> frames.frameOf(exit) != Frames.ROOT);
+    } catch (GraphException fault) {
+      Deadline.check();
+      return false;
     }
   }
 

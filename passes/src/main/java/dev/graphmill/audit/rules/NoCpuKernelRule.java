@@ -38,10 +38,11 @@ final class NoCpuKernelRule implements Rule {
   @Override
   public void check(Audit audit) {
     List<Site> suspects = new ArrayList<>();
-    audit.onNodes(
+    audit.onAttrs(
         Op::isRegistered,
+        site -> CpuSupport.of(site) != CpuSupport.RUNS,
         site -> {
-          if (CpuSupport.of(site) != CpuSupport.RUNS && audit.usage().isLoaded(site.body())) {
+          if (audit.usage().isLoaded(site.body())) {
             suspects.add(site);
           }
         });

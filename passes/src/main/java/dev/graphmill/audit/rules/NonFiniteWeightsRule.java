@@ -1,11 +1,14 @@
 package dev.graphmill.audit.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.facts.weights.ConstantDigest;
+import dev.graphmill.graph.Attrs;
 import dev.graphmill.io.Weight;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.Ops;
@@ -29,19 +32,15 @@ final class NonFiniteWeightsRule implements Rule, LayeredAudit.Check {
 
   @Override
   public void check(Audit audit) {
-    audit.onNodes(
-        Ops.CONST,
+    audit.onAttrs(
+        op -> Ops.CONST.contains(op.id()),
+        site -> holdsNonFinite(site.attrs()),
         site -> {
-          ConstantDigest constant =
-              DataTypes.isFloating(site.attrs().type("dtype"))
-                  ? ConstantDigest.of(site.attrs())
-                  : null;
-          if (constant != null && constant.values().nonFinite() > 0) {
-            audit.report(
-                severity(constant.elements()),
-                site,
-                "The constant " + describe(constant.values().nonFinite(), constant.elements()));
-          }
+          ConstantDigest constant = requireNonNull(ConstantDigest.of(site.attrs()));
+          audit.report(
+              severity(constant.elements()),
+              site,
+              "The constant " + describe(constant.values().nonFinite(), constant.elements()));
         });
     Checkpoint checkpoint = audit.subject().checkpoint();
     if (checkpoint != null) {
@@ -76,6 +75,12 @@ final class NonFiniteWeightsRule implements Rule, LayeredAudit.Check {
                 + describe(digest.nonFinite(), weight.elements()));
       }
     }
+  }
+
+  private static boolean holdsNonFinite(Attrs constant) {
+    ConstantDigest digest =
+        DataTypes.isFloating(constant.type("dtype")) ? ConstantDigest.of(constant) : null;
+    return digest != null && digest.values().nonFinite() > 0;
   }
 
   private static Severity severity(long elements) {

@@ -4,8 +4,10 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.graph.Site;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Placements that another machine may not have. */
@@ -29,15 +31,21 @@ final class PinnedDeviceRule implements Rule {
 
   @Override
   public void check(Audit audit) {
-    Map<String, Boolean> isLocal = new HashMap<>();
+    Map<Integer, Optional<String>> messages = new HashMap<>();
     audit.reportGrouped(
         Audit.ANY_OP,
         site -> {
-          String device = site.body().device(site.node());
-          return device.isEmpty()
-                  || isLocal.computeIfAbsent(device, text -> LOCAL_CPU.matcher(text).matches())
+          int device = site.body().deviceId(site.node());
+          return device == 0
               ? null
-              : "Placed on " + device;
+              : messages.computeIfAbsent(device, unused -> messageOf(site)).orElse(null);
         });
+  }
+
+  private static Optional<String> messageOf(Site site) {
+    String device = site.body().device(site.node());
+    return LOCAL_CPU.matcher(device).matches()
+        ? Optional.empty()
+        : Optional.of("Placed on " + device);
   }
 }

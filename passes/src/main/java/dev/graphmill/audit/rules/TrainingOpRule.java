@@ -23,7 +23,7 @@ final class TrainingOpRule implements Rule {
 
   @Override
   public void check(Audit audit) {
-    audit.reportGrouped(
+    audit.reportGroupedByAttrs(
         op -> Ops.FUSED_BATCH_NORM.contains(op.id()) || OpCategories.of(op).equals("training"),
         site -> {
           if (site.body().is(site.node(), Ops.FUSED_BATCH_NORM)

@@ -22,7 +22,7 @@ final class TypeMismatchRule implements Rule {
           "An input's dtype differs from the one that the node expects.",
           "Export the graph again.");
 
-  private static final AttrsKey<DataType[]> INPUT_TYPES = new AttrsKey<>();
+  private static final AttrsKey<DataType[]> INPUT_TYPES = AttrsKey.besidesAnnotations();
 
   @Override
   public RuleInfo info() {

@@ -6,7 +6,6 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.graph.AttrsKey;
 import java.util.List;
 
 /** Attributes that an op does not declare. */
@@ -19,8 +18,6 @@ final class UnknownAttrRule implements Rule {
               + "it; older releases reject the graph.",
           "Use a runtime as new as the exporter, or export with strip_default_attrs.");
 
-  private static final AttrsKey<List<String>> UNDECLARED = new AttrsKey<>();
-
   @Override
   public RuleInfo info() {
     return INFO;
@@ -29,14 +26,10 @@ final class UnknownAttrRule implements Rule {
   @Override
   public void check(Audit audit) {
     OpDefinitions definitions = OpDefinitions.of(audit);
-    audit.reportGrouped(
+    audit.reportGroupedByAttrs(
         op -> definitions.of(op) != null,
         site -> {
-          List<String> names =
-              site.attrs()
-                  .remember(
-                      UNDECLARED,
-                      attrs -> requireNonNull(definitions.at(site)).undeclaredIn(attrs));
+          List<String> names = requireNonNull(definitions.at(site)).undeclaredIn(site.attrs());
           return names.isEmpty()
               ? null
               : site.op() + " has no attribute " + String.join(", ", names);

@@ -25,7 +25,7 @@ public enum CpuSupport {
   /** A session does not even open a graph with such a node at its top level. */
   NO_KERNEL;
 
-  private static final AttrsKey<CpuSupport> KEY = new AttrsKey<>();
+  private static final AttrsKey<CpuSupport> KEY = AttrsKey.besidesAnnotations();
 
   private static final Map<String, CpuSupport> CHANNELS_FIRST =
       FactTable.rows(CpuSupport.class, "cpu-layouts.tsv").stream()

@@ -1,7 +1,8 @@
 package dev.graphmill.facts.shape;
 
-import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Ports;
@@ -37,6 +38,9 @@ public final class ShapeFaults {
   /** Callees are inferred anew for each set of arguments. This keeps the total work linear. */
   private static final int VISITS_PER_NODE = 16;
 
+  private static final AttrsKey<RecentOutputs> AT_IMPORT = AttrsKey.besidesAnnotations();
+  private static final AttrsKey<RecentOutputs> WHEN_RUN = AttrsKey.besidesAnnotations();
+
   private record Call(GraphFunction function, List<Fact> arguments) {}
 
   /** The nodes that run; null at import, which judges every node and looks into no call. */
@@ -60,7 +64,16 @@ public final class ShapeFaults {
 
   /** What shows only once shapes are followed through calls, and so stops a run. */
   public static Map<Site, String> acrossCalls(Graph graph, Predicate<Site> runs) {
-    return graph.functions().isEmpty() ? Map.of() : whenRun(graph, runs);
+    Body top = graph.top();
+    CallGraph calls = CallGraph.of(graph);
+    for (GraphFunction function : calls.callees(top)) {
+      for (Site site : calls.sites(function)) {
+        if (site.body() == top && Calls.isCall(top, site.node()) && runs.test(site)) {
+          return whenRun(graph, runs);
+        }
+      }
+    }
+    return Map.of();
   }
 
   /** What stops every run, whatever shapes the file states. */
@@ -122,24 +135,34 @@ public final class ShapeFaults {
 
   /** Nothing is known of a faulty node's outputs, so that one fault is reported once. */
   private Fact[] judge(Node node, int depth) {
-    Body body = node.body;
-    Fact[] inputs = node.inputs;
-    Fact[] outputs = ShapeWalk.NOTHING;
-    if (Calls.isCall(body, node.index)) {
-      outputs = resultsOf(body.callee(node.index), inputs, depth);
-    } else if (Ports.expectedInputs(body, node.index) == inputs.length) {
-      if (SureRefusals.refuses(node)) {
-        String shapes =
-            Arrays.stream(inputs)
-                .map(input -> textOf(input.shape()))
-                .collect(Collectors.joining(", "));
-        return refuse(node, node.op() + " refuses its inputs, whose shapes are " + shapes);
-      }
-      outputs = infer(node);
+    Fact[] outputs =
+        Calls.isCall(node.body, node.index)
+            ? resultsOf(node.body.callee(node.index), node.inputs, depth)
+            : outputsOfOp(node);
+    if (outputs == null) {
+      String shapes =
+          Arrays.stream(node.inputs)
+              .map(input -> textOf(input.shape()))
+              .collect(Collectors.joining(", "));
+      return refuse(node, node.op() + " refuses its inputs, whose shapes are " + shapes);
     }
-    return runs == null && node.attrs.has(Attrs.OUTPUT_SHAPES)
-        ? withStatedShapes(node, outputs)
-        : outputs;
+    return runs == null && node.attrs.statesShapes() ? withStatedShapes(node, outputs) : outputs;
+  }
+
+  /** Null if the op refuses its inputs. Layers repeat, so most nodes are like an earlier one. */
+  private Fact @Nullable [] outputsOfOp(Node node) {
+    RecentOutputs recent =
+        node.attrs.remember(runs == null ? AT_IMPORT : WHEN_RUN, attrs -> new RecentOutputs());
+    Fact[] outputs = recent.get(node.inputs);
+    if (outputs == null) {
+      boolean hasItsInputs = Ports.expectedInputs(node.body, node.index) == node.inputCount();
+      if (hasItsInputs && SureRefusals.refuses(node)) {
+        return null;
+      }
+      outputs = hasItsInputs ? infer(node) : ShapeWalk.NOTHING;
+      recent.put(node.inputs, outputs);
+    }
+    return outputs;
   }
 
   private Fact[] infer(Node node) {
@@ -178,6 +201,9 @@ public final class ShapeFaults {
               + node.op()
               + " has "
               + count);
+    }
+    if (count == 1 && inferred.length == 1 && inferred[0].shape().equals(stated.get(0))) {
+      return inferred;
     }
     Fact[] outputs = new Fact[Math.max(0, count)];
     for (int port = 0; port < outputs.length; port++) {

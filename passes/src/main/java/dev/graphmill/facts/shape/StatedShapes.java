@@ -38,7 +38,7 @@ public final class StatedShapes {
 
   /** A node's {@code _output_shapes}. */
   static List<Shape> in(Attrs attrs) {
-    return attrs.has(Attrs.OUTPUT_SHAPES)
+    return attrs.statesShapes()
         ? attrs.remember(STATED, same -> Shape.decodeList(same.raw(Attrs.OUTPUT_SHAPES)))
         : List.of();
   }

@@ -12,7 +12,7 @@ public record ConstantDigest(TensorDigest values, long elements, long bytes) {
   /** A constant may leave out repeats of its last value, and so claim any size. */
   private static final int MOST_EXPANSION = 64;
 
-  private static final AttrsKey<Optional<ConstantDigest>> KEY = new AttrsKey<>();
+  private static final AttrsKey<Optional<ConstantDigest>> KEY = AttrsKey.besidesAnnotations();
 
   /** Null if {@link #read} is. */
   public static @Nullable ConstantDigest of(Attrs constant) {

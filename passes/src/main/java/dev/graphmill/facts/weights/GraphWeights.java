@@ -132,26 +132,29 @@ public final class GraphWeights {
     Map<Span, Body> firstHolder = new HashMap<>();
     for (Body body : graph.bodies()) {
       for (int node : body.nodesWithOp(Ops.CONST)) {
-        Attrs attrs = body.attrs(node);
-        DataType type = attrs.type("dtype");
-        Span stored = attrs.tensorBytes("value");
-        boolean numeric =
-            DataTypes.isFloating(type) || (DataTypes.width(type) == 1 && type != DataType.DT_BOOL);
-        Shape shape = numeric ? Shape.ofConstant(attrs) : Shape.UNRANKED;
-        if (shape.isStatic()
-            && shape.rank() > 0
-            && (!hasVariables || stored.length() >= SMALLEST_BESIDE_VARIABLES)) {
-          boolean copy =
-              !graph.functions().isEmpty()
-                  && firstHolder.computeIfAbsent(stored, unused -> body) != body;
-          String name = body.name(node);
-          all.add(
-              new Held(
-                  weight(name, name, type, shape, valuesOf(attrs), copy),
-                  new Site(body, node),
-                  false));
-        }
+        addConstant(body, node, firstHolder);
       }
+    }
+  }
+
+  private void addConstant(Body body, int node, Map<Span, Body> firstHolder) {
+    Attrs attrs = body.attrs(node);
+    DataType type = attrs.type("dtype");
+    boolean numeric =
+        DataTypes.isFloating(type) || (DataTypes.width(type) == 1 && type != DataType.DT_BOOL);
+    Shape shape = numeric ? Shape.ofConstant(attrs) : Shape.UNRANKED;
+    if (!shape.isStatic() || shape.rank() == 0) {
+      return;
+    }
+    Span stored = attrs.tensorBytes("value");
+    if (!hasVariables || stored.length() >= SMALLEST_BESIDE_VARIABLES) {
+      boolean copy =
+          !body.graph().functions().isEmpty()
+              && firstHolder.computeIfAbsent(stored, unused -> body) != body;
+      String name = body.name(node);
+      all.add(
+          new Held(
+              weight(name, name, type, shape, valuesOf(attrs), copy), new Site(body, node), false));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.graphmill.tables.drift;
 
 import dev.graphmill.facts.weights.ConstantDigest;
 import dev.graphmill.graph.Attrs;
+import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.Ops;
@@ -15,6 +16,7 @@ import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.TensorDigest;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
@@ -38,6 +40,7 @@ public final class StructureAnalysis implements Analysis {
           StructureRow.class);
 
   private static final int SMALL_CONSTANT_BYTES = 1024;
+  private static final AttrsKey<Optional<Long>> OF_SMALL_CONSTANT = AttrsKey.besidesAnnotations();
 
   @Override
   public List<Table<?>> tables() {
@@ -64,10 +67,7 @@ public final class StructureAnalysis implements Analysis {
     LongStream.Builder parts = LongStream.builder();
     for (Body body : subject.graph().bodies()) {
       for (int node : body.nodesWithOp(Ops.CONST)) {
-        Attrs attrs = body.attrs(node);
-        if (DataTypes.width(attrs.type("dtype")) > 0) {
-          parts.add(hashOfConstant(attrs, SMALL_CONSTANT_BYTES + 8L * body.storedSize(node)));
-        }
+        addConstant(body, node, parts);
       }
     }
     Checkpoint checkpoint = subject.checkpoint();
@@ -76,7 +76,26 @@ public final class StructureAnalysis implements Analysis {
           .filter(entry -> entry.getDtype() != DataType.DT_STRING)
           .forEach(entry -> parts.add(entry.getSize() << Integer.SIZE ^ entry.getCrc32C()));
     }
-    return Digests.ofUnordered(parts.build());
+    return Digests.ofUnordered(parts.build().toArray());
+  }
+
+  private static void addConstant(Body body, int node, LongStream.Builder parts) {
+    Attrs attrs = body.attrs(node);
+    Optional<Long> ofSmall = attrs.remember(OF_SMALL_CONSTANT, StructureAnalysis::hashIfSmall);
+    if (ofSmall.isPresent()) {
+      parts.add(ofSmall.get());
+    } else if (DataTypes.width(attrs.type("dtype")) > 0) {
+      parts.add(hashOfConstant(attrs, SMALL_CONSTANT_BYTES + 8L * body.storedSize(node)));
+    }
+  }
+
+  /** Most constants are small, and repeat. */
+  private static Optional<Long> hashIfSmall(Attrs constant) {
+    ConstantDigest digest =
+        DataTypes.width(constant.type("dtype")) > 0 ? ConstantDigest.of(constant) : null;
+    return digest == null || digest.bytes() > SMALL_CONSTANT_BYTES
+        ? Optional.empty()
+        : Optional.of(hashOfConstant(constant, SMALL_CONSTANT_BYTES));
   }
 
   /** Of the values; or of the stored bytes, if they stand for more than {@code mostBytes}. */

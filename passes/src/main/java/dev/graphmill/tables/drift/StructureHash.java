@@ -22,7 +22,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NameAttrList;
@@ -44,10 +43,13 @@ final class StructureHash {
           "config_proto");
 
   private static final int LARGEST_STRUCTURAL_CONSTANT = 128;
-  private static final AttrsKey<Long> LABEL = new AttrsKey<>();
+  private static final AttrsKey<Long> LABEL = AttrsKey.besidesAnnotations();
   private static final long MIX = 0x9E3779B97F4A7C15L;
 
   private final Map<String, Long> hashOfFunction = new HashMap<>();
+
+  /** Of the attribute values that name no function, and have to be encoded again. */
+  private final Map<Span, Long> hashOfValue = new HashMap<>();
 
   private StructureHash() {}
 
@@ -58,16 +60,19 @@ final class StructureHash {
       Set<GraphFunction> functions = new LinkedHashSet<>(CallGraph.of(graph).calleesFirst());
       Set<GraphFunction> acyclic = Set.copyOf(functions);
       functions.addAll(graph.functions());
-      LongStream.Builder parts = LongStream.builder();
+      long[] ofFunctions = new long[functions.size()];
+      int done = 0;
       for (GraphFunction function : functions) {
         long hash = Arrays.stream(hasher.hashesOf(function.body())).sum();
-        parts.add(hash);
+        ofFunctions[done++] = hash;
         if (acyclic.contains(function)) {
           hasher.hashOfFunction.put(function.name(), hash);
         }
       }
-      return Digests.ofUnordered(
-          LongStream.concat(parts.build(), Arrays.stream(hasher.hashesOf(graph.top()))));
+      long[] ofTop = hasher.hashesOf(graph.top());
+      long[] parts = Arrays.copyOf(ofTop, ofTop.length + done);
+      System.arraycopy(ofFunctions, 0, parts, ofTop.length, done);
+      return Digests.ofUnordered(parts);
     } catch (GraphException fault) {
       if (fault.code() != ErrorCode.CYCLE) {
         throw fault;
@@ -89,27 +94,39 @@ final class StructureHash {
       }
     }
     for (int node : order) {
-      upstream[node] += label(body, node);
-      for (int slot = 0; slot < body.inputCount(node); slot++) {
-        int producer = body.inputNode(node, slot);
-        upstream[node] +=
-            mix(edge(body, node, slot), body.isBackEdge(producer, node) ? 0 : upstream[producer]);
-      }
-      upstream[node] = mix(upstream[node], 1);
+      upstream[node] = withInputs(body, node, upstream);
     }
     long[] downstream = new long[body.size()];
-    for (int index = order.length - 1; index >= 0; index--) {
-      int node = order[index];
-      for (int use = body.firstUse(node); use != Body.NONE; use = body.nextUse(use)) {
-        int consumer = body.useConsumer(use);
-        long beyond = body.isBackEdge(node, consumer) ? 0 : downstream[consumer];
-        downstream[node] +=
-            mix(edge(body, consumer, body.useSlot(use)), mix(upstream[consumer], beyond));
-      }
+    for (int merge : body.nodesWithOp(Ops.MERGE)) {
+      passToProducers(body, merge, mix(upstream[merge], 0), downstream, true);
     }
     long[] hashes = new long[order.length];
-    Arrays.setAll(hashes, index -> mix(upstream[order[index]], downstream[order[index]]));
+    for (int index = order.length - 1; index >= 0; index--) {
+      int node = order[index];
+      hashes[index] = mix(upstream[node], downstream[node]);
+      passToProducers(body, node, hashes[index], downstream, false);
+    }
     return hashes;
+  }
+
+  private long withInputs(Body body, int node, long[] upstream) {
+    long hash = upstream[node] + label(body, node);
+    for (int slot = 0; slot < body.inputCount(node); slot++) {
+      int producer = body.inputNode(node, slot);
+      hash += mix(edge(body, node, slot), body.isBackEdge(producer, node) ? 0 : upstream[producer]);
+    }
+    return mix(hash, 1);
+  }
+
+  /** Adds a node's hash to what its producers have downstream, by its back edges or the others. */
+  private static void passToProducers(
+      Body body, int node, long hash, long[] downstream, boolean byBackEdges) {
+    for (int slot = 0; slot < body.inputCount(node); slot++) {
+      int producer = body.inputNode(node, slot);
+      if (body.isBackEdge(producer, node) == byBackEdges) {
+        downstream[producer] += mix(edge(body, node, slot), hash);
+      }
+    }
   }
 
   private static long edge(Body body, int node, int slot) {
@@ -120,7 +137,8 @@ final class StructureHash {
   /** A function's hash is known only after a while, so the label of a call is not kept. */
   private long label(Body body, int node) {
     Attrs attrs = body.attrs(node);
-    return body.op(node).isRegistered() && !attrs.namesFunctions()
+    boolean mayBeCall = body.isNode(node) && !body.op(node).isRegistered();
+    return !mayBeCall && !attrs.namesFunctions()
         ? attrs.remember(LABEL, same -> label(body, node, attrs))
         : label(body, node, attrs);
   }
@@ -156,10 +174,19 @@ final class StructureHash {
     if (hasOneSpelling(serialized)) {
       return Arrays.hashCode(serialized.toArray());
     }
+    Long known = hashOfValue.get(serialized);
+    if (known != null) {
+      return known;
+    }
     AttrValue value = serialized.parse(AttrValue.parser());
     List<NameAttrList> functions =
         value.hasFunc() ? List.of(value.getFunc()) : value.getList().getFuncList();
-    long hash = functions.isEmpty() ? Arrays.hashCode(value.toByteArray()) : 0;
+    if (functions.isEmpty()) {
+      long hash = Arrays.hashCode(value.toByteArray());
+      hashOfValue.put(serialized, hash);
+      return hash;
+    }
+    long hash = 0;
     for (NameAttrList function : functions) {
       hash = mix(hash, hashOfFunction.getOrDefault(function.getName(), 0L));
     }

@@ -9,6 +9,7 @@ import dev.graphmill.facts.shape.Fact;
 import dev.graphmill.facts.shape.OneRow;
 import dev.graphmill.facts.shape.Shapes;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.CallGraph;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.IntList;
@@ -26,8 +27,10 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.SignatureDef;
@@ -48,6 +51,10 @@ public final class ServingWork {
   private final Graph graph;
   private final OneRow oneRow;
   private final Map<Site, Double> byNode = new HashMap<>();
+
+  /** The functions that multiply nothing, so that no shape has to be inferred for them. */
+  private final Set<String> idle = new HashSet<>();
+
   private long budget;
 
   public ServingWork(Subject subject) {
@@ -55,9 +62,37 @@ public final class ServingWork {
     oneRow = new OneRow(graph);
     budget = VISITS_PER_NODE * (graph.nodeCount() + 1000);
     Verifier.verifyReachable(graph);
-    BitSet served = neededForValues(graph.top(), outputsOf(subject));
-    Shapes shapes = oneRow.top();
-    walk(graph.top(), served, shapes, 1.0 / fixedBatch(served, shapes), 0);
+    for (GraphFunction function : CallGraph.of(graph).calleesFirst()) {
+      if (function.body().isRewritable() && multipliesNothing(function.body())) {
+        idle.add(function.name());
+      }
+    }
+    if (!multipliesNothing(graph.top())) {
+      BitSet served = neededForValues(graph.top(), outputsOf(subject));
+      Shapes shapes = oneRow.top();
+      walk(graph.top(), served, shapes, 1.0 / fixedBatch(served, shapes), 0);
+    }
+  }
+
+  private boolean multipliesNothing(Body body) {
+    if (body.hasOp(Products.OPS)) {
+      return false;
+    }
+    for (int node : body.nodes()) {
+      if (mayCallProducts(body, node)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** An op that the catalogue lacks may do anything. */
+  private boolean mayCallProducts(Body body, int node) {
+    if (!body.is(node, Functions.RUNS_FUNCTIONS) && body.op(node).isRegistered()) {
+      return false;
+    }
+    List<String> callees = Functions.runBy(body, node);
+    return callees.isEmpty() || !idle.containsAll(callees);
   }
 
   /** Null if a size, a branch or the trips of a loop are only known when the model runs. */
@@ -127,22 +162,31 @@ public final class ServingWork {
     Products products = new Products(body, shapes);
     // How many TensorFlow 1 branches and loops are around each node.
     int[] nesting = new int[body.size()];
+    boolean branches = body.hasOp(OPENS_BRANCH) || body.hasOp(CLOSES_BRANCH);
     for (int node : body.topologicalOrder()) {
-      for (int slot = 0; slot < body.inputCount(node); slot++) {
-        nesting[node] = Math.max(nesting[node], nesting[body.inputNode(node, slot)]);
-      }
-      nesting[node] += body.is(node, OPENS_BRANCH) ? 1 : body.is(node, CLOSES_BRANCH) ? -1 : 0;
+      nesting[node] = branches ? nestingOf(body, node, nesting) : 0;
       if (!running.get(node) || !body.isNode(node)) {
         continue;
       }
       double times = nesting[node] > 0 ? UNKNOWN : runs;
       if (body.is(node, Products.OPS)) {
-        Long count = products.multiplyAdds(node);
-        byNode.merge(new Site(body, node), count == null ? UNKNOWN : times * count, Double::sum);
-      } else if (body.is(node, Functions.RUNS_FUNCTIONS) || !body.op(node).isRegistered()) {
+        add(new Site(body, node), products.multiplyAdds(node), times);
+      } else if (mayCallProducts(body, node)) {
         enter(new Site(body, node), shapes, times, depth);
       }
     }
+  }
+
+  private static int nestingOf(Body body, int node, int[] nesting) {
+    int around = 0;
+    for (int slot = 0; slot < body.inputCount(node); slot++) {
+      around = Math.max(around, nesting[body.inputNode(node, slot)]);
+    }
+    return around + (body.is(node, OPENS_BRANCH) ? 1 : body.is(node, CLOSES_BRANCH) ? -1 : 0);
+  }
+
+  private void add(Site product, @Nullable Long multiplyAdds, double times) {
+    byNode.merge(product, multiplyAdds == null ? UNKNOWN : times * multiplyAdds, Double::sum);
   }
 
   private void enter(Site call, Shapes shapes, double runs, int depth) {
