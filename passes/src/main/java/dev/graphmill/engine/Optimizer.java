@@ -15,6 +15,7 @@ import dev.graphmill.io.formats.SavedModelFormat;
 import dev.graphmill.io.mlir.MlirModule;
 import dev.graphmill.options.Options;
 import dev.graphmill.passes.freeze.FreezeVariables;
+import dev.graphmill.passes.freeze.PlaceWeights;
 import dev.graphmill.passes.mend.Mend;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.driver.PassManager;
@@ -204,8 +205,7 @@ final class Optimizer {
           .rows()
           .error(new GraphException(ErrorCode.NO_FIXED_POINT, "The passes did not settle"));
     }
-    if (model.meta() == null && report.result().graph().nodeCount() == 0) {
-      // Such as a library that nothing calls. A file with no node would be no model.
+    if (isNoBetter(report)) {
       return new RewriteResult(
           model.original(),
           Status.UNCHANGED,
@@ -218,6 +218,16 @@ final class Optimizer {
         status,
         Protection.basisOf(model, around.usage().endpoints()),
         report.stats());
+  }
+
+  private static boolean isNoBetter(PassManager.Report report) {
+    ModelGraph result = report.result();
+    if (result.meta() == null) {
+      // Such as a library that nothing calls. A file with no node would be no model.
+      return result.graph().nodeCount() == 0;
+    }
+    return PlaceWeights.onlyPutBack(report.stats())
+        && result.graph().opCounts().equals(result.original().graph().opCounts());
   }
 
   private ModelGraph onlyMended(ModelGraph model, Verification.Case around) {

@@ -15,10 +15,13 @@ import dev.graphmill.ops.Ops;
 import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.Pass;
 import dev.graphmill.rewrite.PassInfo;
+import dev.graphmill.rewrite.PassStats;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SaverDef;
 
@@ -37,6 +40,11 @@ public final class PlaceWeights implements Pass {
               "place-weights",
               "Stores each frozen weight in the graph or in a new checkpoint. It ends every pipeline that has `freeze-variables`.")
           .mayChange("A large model has variables again, under new names.");
+
+  /** The passes that turn a variable's reads into a constant, and back. */
+  private static final Set<String> MOVE_WEIGHTS =
+      Set.of(
+          "freeze-variables", "fold-identity", "prune-dead-nodes", "prune-functions", INFO.name());
 
   @Override
   public PassInfo info() {
@@ -75,6 +83,19 @@ public final class PlaceWeights implements Pass {
       meta.replaceCheckpoint(CheckpointWriter.layOut(frozen.remains().prefix(), tensors));
     }
     rewriter.replaceMeta(result.build());
+  }
+
+  /**
+   * Whether the passes did no more than take the weights out of the checkpoint and put them all
+   * back, as they do with their own result.
+   */
+  public static boolean onlyPutBack(List<PassStats> stats) {
+    Map<String, String> notes = new HashMap<>();
+    stats.forEach(pass -> pass.notes().forEach(note -> notes.put(note.key(), note.value())));
+    return notes.containsKey(FROZEN_BYTES)
+        && notes.get(FROZEN_BYTES).equals(notes.get(CHECKPOINT_BYTES))
+        && stats.stream()
+            .allMatch(pass -> pass.changes() == 0 || MOVE_WEIGHTS.contains(pass.pass()));
   }
 
   private static void moveToCheckpoint(GraphRewriter rewriter, Frozen frozen, NewSaver saver) {

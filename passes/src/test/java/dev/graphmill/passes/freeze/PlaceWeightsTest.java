@@ -12,12 +12,14 @@ import dev.graphmill.io.Extent;
 import dev.graphmill.io.ModelFile;
 import dev.graphmill.io.ModelFolder;
 import dev.graphmill.io.ModelSource;
+import dev.graphmill.io.OutputForm;
 import dev.graphmill.io.checkpoint.Checkpoint;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.testing.Collected;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.TensorFlowOracle;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -282,5 +284,27 @@ class PlaceWeightsTest {
 
     assertThat(rewrite("serve").isEdited()).isFalse();
     assertThat(rows.column("errors", "code")).containsExactly("BAD_CHECKPOINT");
+  }
+
+  @Test
+  void secondRunLeavesPlacedWeightsAlone() throws IOException {
+    save("", SAVER + DENSE);
+    verified("serve");
+    byte[] graph = result.encode(OutputForm.OWN).toArray();
+    Map<String, byte[]> files = new HashMap<>(Map.of("saved_model.pb", graph));
+    ModelFolder written = result.folderOver(ModelFolder.of(folder));
+    for (String name : result.newCheckpoint().files().keySet()) {
+      try (InputStream in = written.open(name)) {
+        files.put(name, in.readAllBytes());
+      }
+    }
+    for (Map.Entry<String, byte[]> file : files.entrySet()) {
+      Files.write(folder.resolve(file.getKey()), file.getValue());
+    }
+
+    rewrite("serve");
+    assertThat(rows.rows("rewrites").get(0)).containsEntry("status", "unchanged");
+    assertThat(count(verified("serve", "freeze-variables.max-bytes=100000"), "VarHandleOp"))
+        .isZero();
   }
 }
