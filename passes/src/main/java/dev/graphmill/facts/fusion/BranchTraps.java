@@ -1,15 +1,20 @@
 package dev.graphmill.facts.fusion;
 
+import dev.graphmill.facts.effects.Ancestry;
+import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.facts.effects.Functions;
+import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.facts.fusion.OptimizerTraps.Trap;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.tensorflow.proto.DataType;
 
 /** The side effects that the optimizer loses around an If or a Case. */
 final class BranchTraps {
@@ -17,6 +22,8 @@ final class BranchTraps {
   static final List<Trap> ALL =
       List.of(
           new Trap(OpSet.of("Case"), BranchTraps::constantIndex).takingControls(),
+          new Trap(OpSet.of("StatelessCase"), BranchTraps::constantIndexAfterState)
+              .takingControls(),
           new Trap(Ops.CONDITIONAL, BranchTraps::waitsThroughUnreadArgument).takingControls());
 
   private BranchTraps() {}
@@ -36,9 +43,57 @@ final class BranchTraps {
    * also replaces an idle node by what that waits for. The cut gives them all to the selector.
    */
   private static Stream<Operand> waitsThroughUnreadArgument(Operand choice) {
-    return mayLoseControls(choice) && !isHeldBySelector(choice)
+    return (mayLoseControls(choice) || !argumentsAtRisk(choice).isEmpty())
+            && !isHeldBySelector(choice)
         ? Stream.of(choice.input(0))
         : Stream.empty();
+  }
+
+  /** The call that it becomes is inlined, and then waits for no argument that it does not read. */
+  private static Stream<Operand> constantIndexAfterState(Operand choice) {
+    return argumentsAfterState(choice).findAny().isPresent()
+        ? constantIndex(choice)
+        : Stream.empty();
+  }
+
+  /**
+   * The control input that an unread argument implies may also be that of any later node. So the
+   * cut waits for these arguments, as the conditional would if it kept them. Empty for any other
+   * op.
+   */
+  static List<Output> argumentsAtRisk(Operand choice) {
+    Body body = choice.body;
+    return !choice.is(Ops.CONDITIONAL)
+        ? List.of()
+        : argumentsAfterState(choice)
+            .filter(slot -> isUnread(body, choice.node, slot - 1))
+            .mapToObj(slot -> body.input(choice.node, slot))
+            .filter(argument -> !isAwaitedByControl(choice, argument.node()))
+            .distinct()
+            .toList();
+  }
+
+  private static boolean isAwaitedByControl(Operand choice, int producer) {
+    return Lowering.runsWhole(choice.body, producer)
+        && !choice.body.is(producer, Ops.SWITCH)
+        && OptimizerTraps.controlsAtRisk(choice).contains(producer);
+  }
+
+  /** None if the conditional is lowered, since that is done before any control edge is dropped. */
+  private static IntStream argumentsAfterState(Operand choice) {
+    Body body = choice.body;
+    if (Lowering.asksToBeLowered(body, choice.node)) {
+      return IntStream.empty();
+    }
+    Ancestry ancestry = Effects.of(body.graph()).of(body);
+    return IntStream.range(1, body.dataInputCount(choice.node))
+        .filter(
+            slot -> {
+              Output argument = body.input(choice.node, slot);
+              return body.inputCount(argument.node()) > 0
+                  && body.outputType(argument) != DataType.DT_RESOURCE
+                  && ancestry.matters(argument.node());
+            });
   }
 
   private static boolean isHeldBySelector(Operand choice) {
@@ -52,10 +107,14 @@ final class BranchTraps {
         body.callee(selector) != null && !body.hasControlInputs(selector)
             ? body.inputNode(selector, 0)
             : selector;
-    return Arrays.stream(body.controlInputs(holder))
-        .boxed()
-        .toList()
-        .containsAll(OptimizerTraps.controlsAtRisk(choice));
+    List<Integer> held = Arrays.stream(body.controlInputs(holder)).boxed().toList();
+    List<Output> awaited =
+        held.stream()
+            .filter(node -> OptimizerTraps.isBarrier(body, node))
+            .map(barrier -> body.input(barrier, 0))
+            .toList();
+    return held.containsAll(OptimizerTraps.controlsAtRisk(choice))
+        && awaited.containsAll(argumentsAtRisk(choice));
   }
 
   private static boolean mayLoseControls(Operand choice) {

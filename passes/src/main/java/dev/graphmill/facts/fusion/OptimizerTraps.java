@@ -6,6 +6,7 @@ import dev.graphmill.facts.shape.Shapes;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.ops.OpSet;
@@ -36,8 +37,9 @@ public final class OptimizerTraps {
    * One input of a node.
    *
    * @param controls the node's control inputs that the cut must wait for, or else they are lost
+   * @param awaited the same for its other data inputs
    */
-  public record Edge(Body body, int node, int slot, List<Integer> controls) {}
+  public record Edge(Body body, int node, int slot, List<Integer> controls, List<Output> awaited) {}
 
   /**
    * One kind of trap.
@@ -120,14 +122,19 @@ public final class OptimizerTraps {
     for (Cut cut : found) {
       Operand reader = cut.operand.reader();
       if (reader.body.isRewritable()) {
-        edges.merge(
-            new Edge(reader.body, reader.node, cut.operand.slot, List.of()),
-            new Edge(
-                reader.body,
-                reader.node,
-                cut.operand.slot,
-                cut.trap.takesControls ? controlsAtRisk(reader) : List.of()),
-            (first, second) -> first.controls.isEmpty() ? second : first);
+        Edge plain = new Edge(reader.body, reader.node, cut.operand.slot, List.of(), List.of());
+        if (cut.trap.takesControls) {
+          edges.put(
+              plain,
+              new Edge(
+                  reader.body,
+                  reader.node,
+                  cut.operand.slot,
+                  controlsAtRisk(reader),
+                  BranchTraps.argumentsAtRisk(reader)));
+        } else {
+          edges.putIfAbsent(plain, plain);
+        }
       }
     }
     return List.copyOf(edges.values());

@@ -13,11 +13,11 @@ import dev.graphmill.rewrite.GraphRewriter;
 import dev.graphmill.rewrite.PassStats;
 import dev.graphmill.rewrite.Rewriter;
 import dev.graphmill.rewrite.safety.FusionLimits;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.FunctionDef;
@@ -36,33 +36,54 @@ final class Barriers {
 
   private static final String READER = "_reader";
 
-  private Barriers() {}
+  private final GraphRewriter graph;
+  private final Map<Place, Output> barriers = new HashMap<>();
+  private final BitSet afterCall;
+
+  private Barriers(GraphRewriter graph) {
+    this.graph = graph;
+    this.afterCall = Lowering.lowersCallIfKept(graph.graph().top());
+  }
 
   static void insert(GraphRewriter graph, Supplier<GraphRewriter> original) {
     graph.startPass(new PassStats(""));
     List<OptimizerTraps.Edge> edges = trapsOf(graph).edgesToCut(() -> trapsOf(original.get()));
-    Map<Place, Output> barriers = new HashMap<>();
-    BitSet afterCall =
-        edges.isEmpty() ? new BitSet() : Lowering.lowersCallIfKept(graph.graph().top());
-    for (OptimizerTraps.Edge edge : edges) {
-      Rewriter rewriter = graph.of(edge.body());
-      Place place =
-          new Place(edge.body(), edge.body().input(edge.node(), edge.slot()), edge.controls());
-      Function<Place, Output> add =
-          at ->
-              mustBePrunable(at, afterCall)
-                  ? addCall(rewriter, edge.node(), at)
-                  : addIdentity(rewriter, edge.node(), at);
-      Output barrier =
-          graph.hasInPlaceOps() ? add.apply(place) : barriers.computeIfAbsent(place, add);
-      for (int control : edge.controls()) {
-        // A conditional keeps them too. Without them it would look free to a second run.
-        if (!Lowering.isLowerable(edge.body(), edge.node())) {
-          rewriter.unreviewed().removeControl(edge.node(), control);
-        }
-      }
-      rewriter.unreviewed().setInput(edge.node(), edge.slot(), barrier);
+    if (!edges.isEmpty()) {
+      edges.forEach(new Barriers(graph)::cut);
     }
+  }
+
+  private void cut(OptimizerTraps.Edge edge) {
+    Body body = edge.body();
+    int reader = edge.node();
+    List<Integer> controls = new ArrayList<>(edge.controls());
+    for (Output tensor : edge.awaited()) {
+      // A control edge from a call or a Switch would not say the same as the data edge.
+      controls.add(barrierAt(new Place(body, tensor, List.of()), reader).node());
+    }
+    Output barrier = barrierAt(new Place(body, body.input(reader, edge.slot()), controls), reader);
+    Rewriter rewriter = graph.of(body);
+    // A conditional keeps its control inputs. Without them it would look free to a second run.
+    if (!Lowering.isLowerable(body, reader)) {
+      edge.controls().forEach(control -> rewriter.unreviewed().removeControl(reader, control));
+    }
+    rewriter.unreviewed().setInput(reader, edge.slot(), barrier);
+  }
+
+  private Output barrierAt(Place place, int reader) {
+    return graph.hasInPlaceOps()
+        ? add(place, reader)
+        : barriers.computeIfAbsent(place, same -> add(same, reader));
+  }
+
+  private Output add(Place place, int reader) {
+    Rewriter rewriter = graph.of(place.body());
+    if (!mustBePrunable(place)) {
+      return addIdentity(rewriter, reader, place);
+    }
+    Output call = addCall(rewriter, reader, place);
+    afterCall.set(call.node());
+    return call;
   }
 
   private static OptimizerTraps trapsOf(GraphRewriter graph) {
@@ -73,7 +94,7 @@ final class Barriers {
         site -> new FusionLimits(graph.of(site.body())).isSupported(site.node()));
   }
 
-  private static boolean mustBePrunable(Place place, BitSet afterCall) {
+  private boolean mustBePrunable(Place place) {
     Body body = place.body();
     return body.function() == null
         && (afterCall.get(place.tensor().node())

@@ -389,7 +389,28 @@ class BarriersTest {
                 .formatted(control))
         .initializing("i")
         .fetching("y")
-        .leaves("Identity=1");
+        .leaves("Identity=2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'StatelessIf(flag, r, x, then_branch=second, else_branch=second)', 2",
+    "'StatelessCase(0, r, x, branches=[second, first])', 1"
+  })
+  void laterNodeStillWaitsWhenAConditionalLosesAnArgument(String conditional, int barriers) {
+    assertPasses("prune-dead-nodes")
+        .on(
+            """
+            def first(x: float, y: float) { n = Neg(x); return n }; def second(x: float, y: float) { n = Neg(y); return n }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2]); unread = Const(1.0)
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
+            write = AssignAddVariableOp(v, 1.0); r = ReadVariableOp(v, ^write, dtype=float)
+            c = %s; t = Tanh(c); y = ReadVariableOp(v, ^t, ^write, dtype=float)
+            """
+                .formatted(conditional))
+        .initializing("i")
+        .fetching("y")
+        .leaves("Identity=" + barriers);
   }
 
   @Test
