@@ -55,6 +55,8 @@ public final class LayeredModel {
     NO_WEIGHTS,
     /** Quantization that the interpreter refuses. */
     BAD_SCALES,
+    /** Quantization that it refuses either with or without its XNNPACK delegate. */
+    DOUBTFUL_SCALES,
     /** A part of the file that was not read. */
     UNREAD
   }

@@ -85,6 +85,21 @@ final class FlatTable extends Table {
   }
 
   /** Where the four-byte items of a vector are. */
+  /** Of a vector of 64-bit integers. */
+  long[] longs(int field) {
+    Span items = vector(field, Long.BYTES);
+    long[] values = new long[items.length() / Long.BYTES];
+    items.buffer().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(values);
+    return values;
+  }
+
+  float[] floats(int field) {
+    Span items = vector(field, Float.BYTES);
+    float[] values = new float[items.length() / Float.BYTES];
+    items.buffer().order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(values);
+    return values;
+  }
+
   private IntStream positions(int field) {
     Span items = vector(field, Integer.BYTES);
     int first = items.start() - bb.arrayOffset();

@@ -111,7 +111,8 @@ public final class TfliteFormat implements LayeredFormat {
       String parent = subgraph.text(SUBGRAPH_NAME);
       List<TfliteTensor> tensors =
           subgraph.tables(SUBGRAPH_TENSORS).stream().map(TfliteTensor::of).toList();
-      noteScales(tensors, model);
+      ScaleCheck scales = new ScaleCheck();
+      tensors.forEach(scales::addTensor);
       for (TfliteTensor tensor : tensors) {
         Span data = tensor.buffer() == 0 ? Span.EMPTY : buffers.get(tensor.buffer());
         model.structure.add(Arrays.hashCode(tensor.shape()));
@@ -139,11 +140,12 @@ public final class TfliteFormat implements LayeredFormat {
         model.structure.add(
             operator.bytes(OPERATOR_CUSTOM_OPTIONS, OPERATOR_LARGE_OPTIONS).hashCode());
         check(layer, code, operator, model);
-        work.add(
-            code.builtin() ? code.name() : "CUSTOM",
-            at(tensors, operator.integers(OPERATOR_INPUTS)),
-            outputs);
+        String builtin = code.builtin() ? code.name() : "CUSTOM";
+        List<TfliteTensor> inputs = at(tensors, operator.integers(OPERATOR_INPUTS));
+        work.add(builtin, inputs, outputs);
+        scales.addOperator(builtin, inputs, outputs);
       }
+      scales.noteIn(model);
       if (subgraph == subgraphs.get(0)) {
         model.multiplyAdds = work.ofOneRow();
       }
@@ -171,22 +173,6 @@ public final class TfliteFormat implements LayeredFormat {
             .mapToObj(index -> tensors.get((int) index).asPort(index))
             .toList();
     return new LayeredModel.Wiring(inputs, outputs, constants);
-  }
-
-  /** A faulty converter gets every layer wrong, so one note stands for them all. */
-  private static void noteScales(List<TfliteTensor> tensors, LayeredModel model) {
-    List<TfliteTensor> refused =
-        tensors.stream().filter(tensor -> tensor.scaleFault() != null).toList();
-    if (!refused.isEmpty()) {
-      model.note(
-          Concern.BAD_SCALES,
-          null,
-          "The interpreter refuses the quantization of the tensor \"%s\", which %s%s"
-              .formatted(
-                  refused.get(0).name(),
-                  refused.get(0).scaleFault(),
-                  refused.size() > 1 ? ", and of " + (refused.size() - 1) + " more" : ""));
-    }
   }
 
   /** An index of -1 stands for an optional input that is left out. */

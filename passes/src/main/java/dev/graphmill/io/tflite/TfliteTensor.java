@@ -5,14 +5,12 @@ import dev.graphmill.io.layered.LayeredModel;
 import dev.graphmill.ops.Types;
 import dev.graphmill.wire.Span;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A tensor of a TFLite model.
  *
  * @param shape with 1 for a size that the caller chooses
  * @param signature with -1 for such a size; empty if there is none
- * @param scaleFault why the interpreter refuses its quantization; null if it does not
  */
 record TfliteTensor(
     String name,
@@ -20,10 +18,9 @@ record TfliteTensor(
     long[] shape,
     long[] signature,
     int buffer,
-    boolean quantized,
-    @Nullable String scaleFault) {
+    Quantization quantization) {
   static final TfliteTensor ABSENT =
-      new TfliteTensor("", "unknown", new long[] {0}, new long[0], 0, false, null);
+      new TfliteTensor("", "unknown", new long[] {0}, new long[0], 0, Quantization.NONE);
 
   private static final int SHAPE = 0;
   private static final int TYPE = 1;
@@ -31,9 +28,6 @@ record TfliteTensor(
   private static final int NAME = 3;
   private static final int QUANTIZATION = 4;
   private static final int SHAPE_SIGNATURE = 7;
-  private static final int QUANTIZATION_SCALES = 2;
-  private static final int QUANTIZATION_ZERO_POINTS = 3;
-  private static final int QUANTIZATION_AXIS = 6;
 
   /** By their codes. */
   private static final List<String> TYPES =
@@ -44,7 +38,7 @@ record TfliteTensor(
 
   static TfliteTensor of(FlatTable tensor) {
     int type = tensor.int8(TYPE);
-    FlatTable quantization = tensor.table(QUANTIZATION);
+
     long[] shape = tensor.integers(SHAPE);
     return new TfliteTensor(
         tensor.text(NAME),
@@ -52,31 +46,14 @@ record TfliteTensor(
         shape,
         tensor.integers(SHAPE_SIGNATURE),
         tensor.int32(BUFFER),
-        quantization != null && quantization.integers(QUANTIZATION_SCALES).length > 0,
-        quantization == null ? null : scaleFault(quantization, shape));
-  }
-
-  private static @Nullable String scaleFault(FlatTable quantization, long[] shape) {
-    int scales = quantization.length(QUANTIZATION_SCALES);
-    int zeroPoints = quantization.length(QUANTIZATION_ZERO_POINTS);
-    int axis = quantization.int32(QUANTIZATION_AXIS);
-    if (scales == 0) {
-      return null;
-    }
-    if (scales != zeroPoints) {
-      return "has " + scales + " scales and " + zeroPoints + " zero points";
-    }
-    if (axis < 0 || (shape.length > 0 && axis >= shape.length)) {
-      return "has rank " + shape.length + ", and its scales run along axis " + axis;
-    }
-    return scales == 1 || shape.length == 0 || scales == shape[axis]
-        ? null
-        : "has " + scales + " scales for an axis of size " + shape[axis];
+        Quantization.of(tensor.table(QUANTIZATION)));
   }
 
   /** Scalars, shapes and axes are constants too, and no weights. */
   boolean isWeight(Span data) {
-    return data.length() > 0 && shape.length > 0 && (quantized || dtype.contains("float"));
+    return data.length() > 0
+        && shape.length > 0
+        && (quantization.isPresent() || dtype.contains("float"));
   }
 
   Weight read(Span data) {
