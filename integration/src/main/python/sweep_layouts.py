@@ -1,7 +1,7 @@
 """Find the ops whose CPU kernels refuse channels-first tensors, for the rule `no-cpu-kernel`.
 
 Run it from the project's root, in a Python with TensorFlow. Most kernels check their layout only
-as they run, so this runs each op of inference that has one, with oneDNN off and again with it on.
+as they run, so this runs each op that has one, with oneDNN off and again with it on.
 """
 
 import json
@@ -19,6 +19,7 @@ SIZE = 4  # of every axis, so that one tensor fits both layouts
 def recipes(tf: Any) -> dict[str, tuple[int, Callable[[Any], dict[str, Any]]]]:
     """For each op, the rank of its image and the arguments that go with one."""
     channel = tf.ones([SIZE])
+    single = [1, 1, SIZE, 1]  # a depthwise filter with one output for each channel
 
     def window(x: Any) -> dict[str, Any]:
         return {"strides": [1] * len(x.shape), "padding": "SAME"}
@@ -33,8 +34,20 @@ def recipes(tf: Any) -> dict[str, tuple[int, Callable[[Any], dict[str, Any]]]]:
         sizes = x.shape.as_list()
         return {"input_sizes": sizes, "filter": kernel(x), "out_backprop": x, **window(x)}
 
+    def spread_each(x: Any) -> dict[str, Any]:
+        return spread(x) | {"filter": tf.ones(single)}
+
     def pool(name: str) -> Callable[[Any], dict[str, Any]]:
         return lambda x: {name: x, "ksize": [1] * len(x.shape), **window(x)}
+
+    def learn(x: Any) -> dict[str, Any]:
+        return {"input": x, "filter_sizes": kernel(x).shape, "out_backprop": x, **window(x)}
+
+    def unpool(x: Any) -> dict[str, Any]:
+        return {"orig_output": x, "grad": x, **pool("orig_input")(x)}
+
+    def unaverage(x: Any) -> dict[str, Any]:
+        return {"orig_input_shape": x.shape, **pool("grad")(x)}
 
     def normalize(x: Any) -> dict[str, Any]:
         statistics = dict.fromkeys(("scale", "offset", "mean", "variance"), channel)
@@ -43,18 +56,29 @@ def recipes(tf: Any) -> dict[str, tuple[int, Callable[[Any], dict[str, Any]]]]:
     return {
         "AvgPool": (4, pool("value")),
         "AvgPool3D": (5, pool("input")),
+        "AvgPool3DGrad": (5, unaverage),
+        "AvgPoolGrad": (4, unaverage),
         "BiasAdd": (4, lambda x: {"value": x, "bias": channel}),
+        "BiasAddGrad": (4, lambda x: {"out_backprop": x}),
+        "Conv": (4, convolve),
         "Conv2D": (4, convolve),
+        "Conv2DBackpropFilter": (4, learn),
         "Conv2DBackpropInput": (4, spread),
         "Conv3D": (5, convolve),
+        "Conv3DBackpropFilterV2": (5, learn),
         "Conv3DBackpropInputV2": (5, spread),
         "DepthToSpace": (4, lambda x: {"input": x, "block_size": 2}),
         "DepthwiseConv2dNative": (4, convolve),
+        "DepthwiseConv2dNativeBackpropFilter": (4, lambda x: learn(x) | {"filter_sizes": single}),
+        "DepthwiseConv2dNativeBackpropInput": (4, spread_each),
         "FusedBatchNorm": (4, normalize),
         "FusedBatchNormV2": (4, normalize),
         "FusedBatchNormV3": (4, normalize),
         "MaxPool": (4, pool("input")),
         "MaxPool3D": (5, pool("input")),
+        "MaxPool3DGrad": (5, unpool),
+        "MaxPoolGrad": (4, unpool),
+        "MaxPoolGradV2": (4, unpool),
         "MaxPoolV2": (4, pool("input")),
         "SpaceToDepth": (4, lambda x: {"input": x, "block_size": 2}),
     }
@@ -72,9 +96,12 @@ def outcomes() -> dict[str, str]:
 
     runs = {}
     for op, (rank, _) in recipes(tf).items():
-        run(op, "NHWC" if rank == 4 else "NDHWC")  # a failure here is the recipe's
+        last, first = ("NHWC", "NCHW") if rank == 4 else ("NDHWC", "NCDHW")
+        if op == "Conv":
+            last, first = "CHANNELS_LAST", "CHANNELS_FIRST"
+        run(op, last)  # a failure here is the recipe's
         try:
-            run(op, "NCHW" if rank == 4 else "NCDHW")
+            run(op, first)
             runs[op] = "runs"
         except tf.errors.OpError as error:
             runs[op] = "no-kernel" if "No OpKernel was registered" in error.message else "refused"

@@ -2,6 +2,7 @@ package dev.graphmill.facts.serving;
 
 import dev.graphmill.facts.xla.CompiledBodies;
 import dev.graphmill.facts.xla.KernelTable;
+import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.AttrsKey;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
@@ -57,9 +58,13 @@ public enum CpuSupport {
       return NO_KERNEL;
     }
     CpuSupport ifChannelsFirst = CHANNELS_FIRST.get(site.op());
-    return ifChannelsFirst != null && site.attrs().string("data_format").startsWith("NC")
-        ? ifChannelsFirst
-        : RUNS;
+    return ifChannelsFirst != null && isChannelsFirst(site.attrs()) ? ifChannelsFirst : RUNS;
+  }
+
+  /** The op Conv spells its layouts out, since it takes any rank. */
+  public static boolean isChannelsFirst(Attrs attrs) {
+    String layout = attrs.string("data_format");
+    return layout.startsWith("NC") || layout.equals("CHANNELS_FIRST");
   }
 
   /**

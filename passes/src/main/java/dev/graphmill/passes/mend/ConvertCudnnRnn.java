@@ -1,6 +1,7 @@
 package dev.graphmill.passes.mend;
 
 import dev.graphmill.facts.serving.CpuSupport;
+import dev.graphmill.facts.shape.ShapeInference;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
@@ -114,8 +115,8 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
       }
       int layers = (int) cells / directions;
       if (!timeMajor && cells > 1) {
-        return "batch-major-stack"; // TensorFlow hands such states to cuDNN without transposing
-        // them
+        // TensorFlow hands such states to cuDNN without transposing them.
+        return "batch-major-stack";
       }
       if (layers > 1
           && body.attrs(node).bool("is_training")
@@ -136,8 +137,19 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
           && length != CudnnWeights.length(mode, layers, directions, units, features)) {
         return "weights-do-not-fit";
       }
-      formula.become(NodeSpec.forwarding(body, network(layers)));
+      formula.become(NodeSpec.forwarding(body, withSpareOutputs(network(layers))));
       return null;
+    }
+
+    /** A protected node keeps all its outputs. Those that hold cuDNN's scratch space are empty. */
+    private List<Output> withSpareOutputs(List<Output> results) {
+      List<Output> outputs = new ArrayList<>(results);
+      boolean isProtected = rewriter.graph().protection().isProtected(body, node);
+      for (int port = results.size(); isProtected && port < body.outputCount(node); port++) {
+        outputs.add(
+            formula.filled(formula.integers(0), Tensor.scalar(body.outputType(node, port), 0)));
+      }
+      return outputs;
     }
 
     /** The states have one row for each layer and direction. Keras adds that axis by ExpandDims. */
@@ -148,9 +160,19 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
           body.opName(producer).equals("ExpandDims") && !rewriter.isFed(producer)
               ? rewriter.constantInput(producer, 1)
               : null;
-      return added != null && added.size() == 1 && added.getLong(0) == axis
-          ? 1
-          : sizeOf(HIDDEN, axis);
+      if (added != null && added.size() == 1 && added.getLong(0) == axis) {
+        return 1;
+      }
+      long cells = sizeOf(HIDDEN, axis);
+      if (cells >= 0 || body.function() != null) {
+        return cells;
+      }
+      // TensorFlow 1 lists the tensors of its loops and branches in collections, so they count as
+      // inputs of any shape. But the weights fit only the number of layers that was declared.
+      return ShapeInference.withDeclaredShapes(body.graph())
+          .of(body)
+          .shape(inputs.get(HIDDEN))
+          .dim(axis);
     }
 
     private long sizeOf(int slot, int axis) {

@@ -2,6 +2,7 @@ package dev.graphmill.passes.mend;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.facts.serving.CpuSupport;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
@@ -41,7 +42,9 @@ public final class ConvertToNhwc implements BodyPass, Mend {
   private static final OpSet BIAS = OpSet.of("BiasAdd");
   private static final OpSet TRANSPOSE = OpSet.of("Transpose");
   private static final OpSet TRANSPOSED_CONVOLUTION =
-      OpSet.of("Conv2DBackpropInput", "Conv3DBackpropInputV2");
+      OpSet.of(
+          "Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput");
+  private static final OpSet OF_ANY_RANK = OpSet.of("Conv");
   private static final OpSet POOL_WITH_INPUTS = OpSet.of("MaxPoolV2");
   private static final OpSet HAS_LAYOUT =
       OpSet.of(
@@ -54,7 +57,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
               "AvgPool3D",
               "DepthToSpace",
               "SpaceToDepth")
-          .union(BIAS, TRANSPOSED_CONVOLUTION, POOL_WITH_INPUTS, Ops.FUSED_BATCH_NORM);
+          .union(BIAS, OF_ANY_RANK, TRANSPOSED_CONVOLUTION, POOL_WITH_INPUTS, Ops.FUSED_BATCH_NORM);
   private static final OpSet UNARY =
       OpSet.of(
           "Identity",
@@ -107,7 +110,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
   }
 
   private static boolean isChannelsFirst(Body body, int node) {
-    return body.is(node, HAS_LAYOUT) && body.attrs(node).string("data_format").startsWith("NC");
+    return body.is(node, HAS_LAYOUT) && CpuSupport.isChannelsFirst(body.attrs(node));
   }
 
   /** For each axis of the channels-last tensor, the axis that it is when channels come first. */
@@ -162,14 +165,15 @@ public final class ConvertToNhwc implements BodyPass, Mend {
     private void convert(int node) {
       int image = body.is(node, TRANSPOSED_CONVOLUTION) ? 2 : 0;
       String layout = body.attrs(node).string("data_format");
-      int rank = body.is(node, BIAS) ? rankOf(body.input(node, 0)) : layout.length();
+      int rank = rankOfImage(node);
       String obstacle = obstacleTo(node, rank);
       if (obstacle != null) {
         rewriter.decline(node, obstacle);
         return;
       }
       Formula formula = new Formula(rewriter, node);
-      String newLayout = "N" + layout.substring(2) + "C";
+      String newLayout =
+          body.is(node, OF_ANY_RANK) ? "CHANNELS_LAST" : "N" + layout.substring(2) + "C";
       List<Output> inputs = body.dataInputs(node);
       inputs.set(image, channelsLast(formula, inputs.get(image), rank));
       for (int slot :
@@ -188,9 +192,20 @@ public final class ConvertToNhwc implements BodyPass, Mend {
       replace(formula, spec, rank);
     }
 
+    /** Negative if it is not known, or if the channels come after several batch axes. */
+    private int rankOfImage(int node) {
+      Attrs attrs = body.attrs(node);
+      if (body.is(node, OF_ANY_RANK)) {
+        return attrs.integer("batch_dims") == 1 ? attrs.integers("strides").length : -1;
+      }
+      return body.is(node, BIAS)
+          ? rankOf(body.input(node, 0))
+          : attrs.string("data_format").length();
+    }
+
     private @Nullable String obstacleTo(int node, int rank) {
       if (rank < 2 || rank > 5) {
-        return body.is(node, BIAS) ? "rank-unknown" : "vectorized-layout";
+        return rank < 2 || body.is(node, BIAS) ? "rank-unknown" : "vectorized-layout";
       }
       if (body.attrs(node).has(Annotations.GRADIENT)) {
         return Refusal.ANNOTATED.label();

@@ -4,6 +4,7 @@ import static dev.graphmill.testing.PassAssert.assertPass;
 
 import dev.graphmill.graph.Graph;
 import dev.graphmill.testing.PassAssert;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -30,6 +31,25 @@ class ConvertCudnnRnnTest {
             + activation
             + "(d); z = ZerosLike(n); y = ConcatV2(n, z, n, 1)",
         mended);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CudnnRNN,gru", "CudnnRNNV2,lstm"})
+  void opThatIsFetchedKeepsItsOutputs(String op, String mode) {
+    converting(
+            "x = Placeholder(shape=[5,2,3]); p = Placeholder(); y = %s(x, float[1,2,4], float[1,2,4], p, rnn_mode=%s)"
+                .formatted(op, mode))
+        .leaves(op + "=0");
+  }
+
+  @Test
+  void cellInABranchIsConvertedThoughItsStateMayBeFed() {
+    converting(
+            "x = Placeholder(shape=[5,2,3]); p = Placeholder(); b = Placeholder(dtype=bool, shape=[]);"
+                + " s = Switch(x, b); q = Switch(p, b); i = Identity(s:1); h = Const(float[1,2,4], ^i);"
+                + " r = CudnnRNN(i, h, h, q:1); y = Merge(r, s)")
+        .feeding("h", "float[1,2,4]")
+        .leaves("CudnnRNN=0");
   }
 
   @ParameterizedTest

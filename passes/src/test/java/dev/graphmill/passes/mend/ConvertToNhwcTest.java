@@ -51,12 +51,23 @@ class ConvertToNhwcTest {
       Conv2D(x, w, strides=[1,1,1,1], dilations=[1,1,2,1], padding=VALID | Conv2D(i, w, strides=[1,1,1,1], dilations=[1,2,1,1], padding=VALID)
       MaxPoolV2(x, [1,1,2,3], [1,1,1,2], padding=VALID | MaxPoolV2(i, [1,2,3,1], [1,1,2,1], padding=VALID)
       Conv2DBackpropInput(s, w, x, strides=[1,1,1,1], padding=SAME | Conv2DBackpropInput([2,6,8,4], w, i, strides=[1,1,1,1], padding=SAME)
+      DepthwiseConv2dNativeBackpropInput([2,4,6,8], float[2,3,4,1], x, strides=[1,1,1,1], padding=SAME | DepthwiseConv2dNativeBackpropInput([2,6,8,4], float[2,3,4,1], i, strides=[1,1,1,1], padding=SAME)
       DepthToSpace(x, block_size=2 | DepthToSpace(i, block_size=2)
       """)
   void settingsMoveWithTheirAxes(String first, String last) {
     Graph mended = converting(X + "s = Shape(x); y = " + first + ", data_format=NCHW)").result();
     Twins.assertAnswersAs(
         X + "i = Transpose(x, [0,2,3,1]); l = " + last + "; y = Transpose(l, [0,3,1,2])", mended);
+  }
+
+  @Test
+  void convolutionOfAnyRankIsConvertedToo() {
+    Twins.assertAnswersAs(
+        X
+            + "i = Transpose(x, [0,2,3,1]); l = Conv2D(i, w, strides=[1,2,1,1], padding=SAME); y = Transpose(l, [0,3,1,2])",
+        converting(
+                X + "y = Conv(x, w, strides=[1,1,2,1], padding=SAME, data_format=CHANNELS_FIRST)")
+            .result());
   }
 
   @Test
