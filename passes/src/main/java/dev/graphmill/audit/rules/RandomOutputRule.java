@@ -3,20 +3,15 @@ package dev.graphmill.audit.rules;
 import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
-import dev.graphmill.facts.flow.Reachable;
 import dev.graphmill.facts.serving.Dropout;
 import dev.graphmill.facts.serving.Execution;
 import dev.graphmill.facts.serving.ServedModel;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
-import dev.graphmill.tensor.DataTypes;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Signatures that answer one request differently each time. */
 final class RandomOutputRule implements ServingRule {
@@ -48,7 +43,13 @@ final class RandomOutputRule implements ServingRule {
           "StatefulUniformFullInt",
           "StatefulStandardNormalV2",
           "StatefulTruncatedNormal",
-          "StatefulRandomBinomial");
+          "StatefulRandomBinomial",
+          "UniformCandidateSampler",
+          "LogUniformCandidateSampler",
+          "LearnedUnigramCandidateSampler",
+          "FixedUnigramCandidateSampler",
+          "FractionalAvgPool",
+          "FractionalMaxPool");
   private static final OpSet DRAWS =
       STATEFUL.union(
           Dropout.NOISE,
@@ -64,8 +65,9 @@ final class RandomOutputRule implements ServingRule {
               "StatelessRandomGammaV2",
               "StatelessRandomGammaV3",
               "StatelessRandomPoisson",
+              "StatelessParameterizedTruncatedNormal",
+              "StatelessSampleDistortedBoundingBox",
               "StatelessShuffle"));
-  private static final OpSet READS_STATE = OpSet.of("ReadVariableOp", "RngReadAndSkip");
 
   @Override
   public RuleInfo info() {
@@ -88,7 +90,7 @@ final class RandomOutputRule implements ServingRule {
     Execution values = signature.values();
     List<Site> dropping = new ArrayList<>();
     List<Site> others = new ArrayList<>();
-    Map<Body, BitSet> afterSeedState = new HashMap<>();
+    ChangingSeeds seeds = new ChangingSeeds(signature.execution());
     for (Site draw : values.sitesWithOp(DRAWS)) {
       List<Dropout> dropouts =
           draw.body().is(draw.node(), Dropout.NOISE)
@@ -98,10 +100,8 @@ final class RandomOutputRule implements ServingRule {
         dropping.add(draw);
       } else if (dropouts.isEmpty()
           && values.need(draw) == Execution.Need.ALWAYS
-          && (draw.body().is(draw.node(), STATEFUL)
-              || afterSeedState
-                  .computeIfAbsent(draw.body(), RandomOutputRule::afterSeedState)
-                  .get(draw.node()))) {
+          && !draw.attrs().bool("deterministic")
+          && (draw.body().is(draw.node(), STATEFUL) || seeds.leadTo(draw))) {
         others.add(draw);
       }
     }
@@ -117,16 +117,5 @@ final class RandomOutputRule implements ServingRule {
   private static boolean isOn(Dropout dropout, Execution values) {
     return values.need(new Site(dropout.body(), dropout.result())) == Execution.Need.ALWAYS
         && dropout.rate(values.scalars()).orElse(0) > 0;
-  }
-
-  /**
-   * A stateless op draws anew only if its seed changes, as Keras 3's does in an integer variable.
-   */
-  private static BitSet afterSeedState(Body body) {
-    int[] seeds =
-        Arrays.stream(body.nodesWithOp(READS_STATE))
-            .filter(node -> !DataTypes.isFloating(body.outputType(node, 0)))
-            .toArray();
-    return Reachable.downstream(body, seeds);
   }
 }

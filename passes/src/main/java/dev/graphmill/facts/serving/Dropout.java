@@ -18,12 +18,22 @@ import org.jspecify.annotations.Nullable;
  * scaled * floor(keep + u)     scaled * cast(u >= rate)     select(u >= rate, scaled, 0)
  * </pre>
  *
+ * <p>Written by hand, the mask may be {@code u < keep}, and may come before the scale.
+ *
  * @param noise the node that draws {@code u}
  * @param mask the node that says which values are kept
+ * @param masked the node that applies the mask, which is the result unless the scale comes after it
  * @param threshold the rate, or with {@code isKeep} the share that is kept
  */
 public record Dropout(
-    Body body, int noise, int mask, int result, Output input, Output threshold, boolean isKeep) {
+    Body body,
+    int noise,
+    int mask,
+    int masked,
+    int result,
+    Output input,
+    Output threshold,
+    boolean isKeep) {
   public static final OpSet NOISE =
       OpSet.of("RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2");
   private static final OpSet ADD = OpSet.of("Add", "AddV2");
@@ -33,6 +43,7 @@ public record Dropout(
   private static final OpSet FLOOR = OpSet.of("Floor");
   private static final OpSet CAST = OpSet.of("Cast");
   private static final OpSet AT_LEAST = OpSet.of("GreaterEqual", "Greater");
+  private static final OpSet BELOW = OpSet.of("Less", "LessEqual");
   private static final OpSet SELECT = OpSet.of("Select", "SelectV2");
 
   /** A rate and its scale are each rounded to their type, which may have 16 bits. */
@@ -69,19 +80,22 @@ public record Dropout(
           products(mask, other(sum, uniform), true);
         }
       }
-      for (int test : readers(uniform, AT_LEAST, 2)) {
-        if (body.inputNode(test, 0) != uniform) {
-          continue;
-        }
-        Output rate = body.input(test, 1);
-        readers(test, CAST, 1).forEach(mask -> products(mask, rate, false));
-        for (int select : readers(test, SELECT, 3)) {
-          if (body.inputNode(select, 0) == test && isZero(body.input(select, 2))) {
-            add(test, select, body.input(select, 1), rate, false);
-          }
+      readers(uniform, AT_LEAST, 2).forEach(test -> maskedBy(test, uniform, false));
+      readers(uniform, BELOW, 2).forEach(test -> maskedBy(test, uniform, true));
+      return found;
+    }
+
+    private void maskedBy(int test, int uniform, boolean isKeep) {
+      if (body.inputNode(test, 0) != uniform) {
+        return;
+      }
+      Output threshold = body.input(test, 1);
+      readers(test, CAST, 1).forEach(mask -> products(mask, threshold, isKeep));
+      for (int select : readers(test, SELECT, 3)) {
+        if (body.inputNode(select, 0) == test && isZero(body.input(select, 2))) {
+          add(test, select, body.input(select, 1), threshold, isKeep);
         }
       }
-      return found;
     }
 
     private void products(int mask, Output threshold, boolean isKeep) {
@@ -89,10 +103,22 @@ public record Dropout(
           .forEach(product -> add(mask, product, other(product, mask), threshold, isKeep));
     }
 
-    private void add(int mask, int result, Output scaled, Output threshold, boolean isKeep) {
-      int scaler = scaled.node();
+    private void add(int mask, int masked, Output operand, Output threshold, boolean isKeep) {
+      Output input = unscaled(operand.node(), threshold, isKeep);
+      if (input != null) {
+        found.add(new Dropout(body, noise, mask, masked, masked, input, threshold, isKeep));
+      } else if (body.useCount(masked) == 1) {
+        int scaler = body.useConsumer(body.firstUse(masked));
+        if (Output.of(masked).equals(unscaled(scaler, threshold, isKeep))) {
+          found.add(new Dropout(body, noise, mask, masked, scaler, operand, threshold, isKeep));
+        }
+      }
+    }
+
+    /** What the node divides by the share that is kept; null if it does something else. */
+    private @Nullable Output unscaled(int scaler, Output threshold, boolean isKeep) {
       if (body.dataInputCount(scaler) != 2) {
-        return;
+        return null;
       }
       Output first = body.input(scaler, 0);
       Output second = body.input(scaler, 1);
@@ -105,9 +131,7 @@ public record Dropout(
                 ? first
                 : isScale(first, threshold, isKeep) ? second : null;
       }
-      if (input != null) {
-        found.add(new Dropout(body, noise, mask, result, input, threshold, isKeep));
-      }
+      return input;
     }
 
     private boolean isKeptShare(Output share, Output threshold, boolean isKeep) {
@@ -130,7 +154,8 @@ public record Dropout(
           && scalars.of(body, threshold).stream()
               .anyMatch(
                   value ->
-                      Math.abs((isKeep ? value : 1 - value) / kept.getAsDouble() - 1) < ROUNDING);
+                      Math.abs((isKeep ? value : 1 - value) - kept.getAsDouble())
+                          < ROUNDING * Math.max(value, kept.getAsDouble()));
     }
 
     /** The y of {@code 1 - y} or {@code 1 / y}; null for any other tensor. */

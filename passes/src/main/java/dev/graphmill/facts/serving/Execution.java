@@ -109,7 +109,7 @@ public final class Execution {
   }
 
   /** The calls, conditionals and loops of this run that hand their inputs to a function. */
-  Set<Site> callersOf(Body function) {
+  public Set<Site> callersOf(Body function) {
     return callers.getOrDefault(function, Set.of());
   }
 

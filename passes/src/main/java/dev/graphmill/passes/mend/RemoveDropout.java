@@ -105,7 +105,7 @@ public final class RemoveDropout implements Mend {
   /** A gradient reads the mask too, and would no longer be that of the result. */
   private static boolean sharesMask(Dropout dropout, List<Dropout> ofSameNoise, Execution values) {
     return Arrays.stream(dropout.body().consumers(dropout.mask()))
-        .filter(reader -> ofSameNoise.stream().noneMatch(other -> other.result() == reader))
+        .filter(reader -> ofSameNoise.stream().noneMatch(other -> other.masked() == reader))
         .anyMatch(reader -> values.need(new Site(dropout.body(), reader)) != Execution.Need.NEVER);
   }
 

@@ -22,6 +22,8 @@ class RemoveDropoutTest {
         "m = GreaterEqual(u, 0.2); k = Mul(x, 1.25); y = SelectV2(m, k, 0.0)",
         "m = GreaterEqual(u, 0.2); c = Cast(m, DstT=float); k = RealDiv(x, 0.8); y = Mul(c, k)",
         "w = Sub(1.0, 0.0); r = Mul(u, w); v = Add(r, 0.0); a = Add(0.8, v); m = Floor(a); k = RealDiv(x, 0.8); y = Mul(k, m)",
+        "m = Less(u, 0.8); k = Mul(x, 1.25); y = SelectV2(m, k, 0.0)",
+        "a = Add(0.8, u); m = Floor(a); k = Mul(x, m); y = RealDiv(k, 0.8)",
         "p = Placeholder(); a = Add(p, u); m = Floor(a); k = RealDiv(x, p); y = Mul(k, m)"
       })
   void eachFormBecomesItsInput(String dropout) {
