@@ -61,6 +61,18 @@ def to_floats(tensor: Any) -> np.ndarray | None:
     return values.reshape([call("TF_Dim", tensor, axis, returns=c_int64) for axis in axes])
 
 
+def run_unimported(graph: bytes, feed: str, value: np.ndarray, fetch: str) -> None:
+    """Hands a graph straight to a session, as a server does. `Session` also imports it, strictly."""
+    session = checked("TF_NewDeprecatedSession", call("TF_NewSessionOptions"))
+    try:
+        checked("TF_ExtendGraph", session, graph, c_size_t(len(graph)))
+        fed = ((c_char_p * 1)(feed.encode()), (c_void_p * 1)(to_tensor(value)), 1)
+        fetched = ((c_char_p * 1)(fetch.encode()), (c_void_p * 1)(), 1)
+        checked("TF_Run", session, None, *fed, *fetched, None, 0, None)
+    finally:
+        checked("TF_DeleteDeprecatedSession", session)
+
+
 class Session:
     def __init__(self, folder: Path) -> None:
         self.graph, stored = call("TF_NewGraph"), call("TF_NewBuffer")

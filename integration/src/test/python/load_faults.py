@@ -3,24 +3,30 @@
     load_faults.py FOLDER
 
 Each oddity goes in four places, in a plain graph and in a SavedModel. A line has the file's path in
-FOLDER, the rule that is about the oddity, and the loaders that refuse the file.
+FOLDER, the rule that is about the oddity, and the loaders that refuse the file. A SavedModel in a
+folder named `served` is loaded as a server loads it, with the oddity in two more places.
 """
 
+import multiprocessing
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
+from c_session import RefusedError, run_unimported
 from google.protobuf import text_format
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.framework import op_def_registry
 
 v1 = tf.compat.v1
+Loader = Callable[[Path], None]
 FLOAT, INT = "type: DT_FLOAT", "type: DT_INT32"
 SQUARE = "shape { dim { size: 2 } dim { size: 2 } }"
 PLACES = ("output", "unused-node", "used-function", "unused-function")
+SERVER_PLACES = (*PLACES, "unused-call-of-function", "dead-end-in-function")
 
 
 def node(name: str, op: str, *inputs: str, **attrs: str | None) -> NodeDef:
@@ -78,6 +84,7 @@ ODDITIES: dict[str, dict[str, list[NodeDef]]] = {
         "string": [constant("a", [1.0, 2.0]), node("y", "BiasAdd", "x", "a", data_format='s: "W"')],
         "list-of-types": [node("y", "IdentityN", "x", T=FLOAT)],
         "kind": [node("y", "LeakyRelu", "x", alpha="i: 1")],
+        "missing-setting": [constant("a", [[[[1.0]]]]), node("y", "SpaceToDepth", "a")],
         "too-small": [
             constant("a", [[[[1.0]]]]),
             node("y", "SpaceToDepth", "a", block_size="i: 1"),
@@ -169,8 +176,8 @@ def graph_with(nodes: list[NodeDef], place: str) -> Any:
         function.node_def.extend(nodes)
         for inner in function.node_def:
             inner.input[:] = [as_function_input(text, nodes) for text in inner.input]
-        function.ret["result"] = as_function_input("y", nodes)
-        nodes = [call("f")] if place == "used-function" else []
+        function.ret["result"] = "x" if "dead-end" in place else as_function_input("y", nodes)
+        nodes = [] if place == "unused-function" else [call("f")]
     graph.node.extend(nodes)
     graph.node.append(node("out", "Identity", "x" if place.startswith("unused") else "y"))
     return graph
@@ -207,7 +214,20 @@ def saved_model_load(file: Path) -> None:
     tf.saved_model.load(str(file.parent)).signatures["serving_default"](x=tf.eye(2))
 
 
-def refuses(loader: Callable[[Path], None], file: Path) -> bool:
+def server(file: Path) -> None:
+    """In a process of its own, since TensorFlow aborts on some graphs that nothing has checked."""
+    graph = SavedModel.FromString(file.read_bytes()).meta_graphs[0].graph_def.SerializeToString()
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(["tensorflow"])
+    request = (graph, "x:0", np.eye(2, dtype="float32"), "out:0")
+    process = forks.Process(target=run_unimported, args=request)
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise RefusedError
+
+
+def refuses(loader: Loader, file: Path) -> bool:
     try:
         loader(file)
     except Exception:  # the loaders raise whatever their insides do
@@ -215,20 +235,25 @@ def refuses(loader: Callable[[Path], None], file: Path) -> bool:
     return False
 
 
+def try_out(folder: Path, rule: str, case: str, content: Any, *loaders: Loader) -> None:
+    file = folder / rule / case
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content.SerializeToString())
+    refusing = [loader.__name__ for loader in loaders if refuses(loader, file)]
+    print("case", file.relative_to(folder), rule, *refusing, flush=True)
+
+
 def main(folder: Path) -> None:
     for rule, oddities in ODDITIES.items():
         for name, nodes in oddities.items():
-            for place in PLACES:
+            for place in SERVER_PLACES:
                 graph = graph_with(nodes, place)
-                for file_name, content, loaders in (
-                    ("graph.pb", graph, [import_graph_def]),
-                    ("1/saved_model.pb", saved_model_of(graph), [session_loader, saved_model_load]),
-                ):
-                    file = folder / rule / name / place / file_name
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(content.SerializeToString())
-                    refusing = [loader.__name__ for loader in loaders if refuses(loader, file)]
-                    print("case", file.relative_to(folder), rule, *refusing, flush=True)
+                model, at = saved_model_of(graph), f"{name}/{place}"
+                try_out(folder, rule, f"{at}/served/saved_model.pb", model, server)
+                if place in PLACES:
+                    try_out(folder, rule, f"{at}/graph.pb", graph, import_graph_def)
+                    in_python = (session_loader, saved_model_load)
+                    try_out(folder, rule, f"{at}/1/saved_model.pb", model, *in_python)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * A graph has an {@code error} if and only if one of TensorFlow's loaders fails to load or run it.
+ * With {@code --target serving}, only a server's loader counts.
  */
 class LoadFaultsTest {
   @Test
@@ -57,7 +58,9 @@ class LoadFaultsTest {
             }
           }
         };
-    new Mill(MillPlan.analysing(FindingRow.FINDINGS))
+    Map<String, String> options =
+        file.getParent().endsWith("served") ? Map.of("audit.target", "serving") : Map.of();
+    new Mill(MillPlan.parse(List.of("findings"), null, options, List.of(), false))
         .process(ModelSource.of(file), new Endpoints(List.of(), List.of("out")), sink);
     return rules;
   }

@@ -11,6 +11,7 @@ import dev.graphmill.graph.Liveness;
 import dev.graphmill.graph.Site;
 import dev.graphmill.io.MetaGraph;
 import dev.graphmill.io.formats.SavedModelFormat;
+import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.tables.Subject;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +71,7 @@ public final class Usage {
   private final Supplier<Closure> callable;
   private final Supplier<Closure> needed;
   private final Set<GraphFunction> loaded;
+  private final Map<Body, Liveness> keptByServer = new HashMap<>();
   private final @Nullable ServedModel served;
   private final boolean forServer;
 
@@ -101,9 +104,13 @@ public final class Usage {
     callable = once(() -> new Closure(new int[0], exposed));
     needed = once(() -> new Closure(protectedNodes(top, protection), exposed));
     List<GraphFunction> roots = new ArrayList<>(forServer ? List.of() : exposed);
-    graph.functions().stream()
-        .filter(function -> calls.sites(function).stream().anyMatch(site -> site.body() == top))
-        .forEach(roots::add);
+    for (GraphFunction function : graph.functions()) {
+      // A server looks into a function only when it is about to run it.
+      if (calls.sites(function).stream()
+          .anyMatch(site -> site.body() == top && (!forServer || runsOnServer(site)))) {
+        roots.add(function);
+      }
+    }
     loaded = calls.reachableFrom(roots);
     served =
         meta != null && SavedModelFormat.holds(subject.file()) && meta.tags().contains("serve")
@@ -158,7 +165,12 @@ public final class Usage {
 
   /** Whether a server may run the node, as it loads the model or for a request. */
   public boolean runsOnServer(Site site) {
-    return isReachable(site) || isRestoring(site);
+    Body body = site.body();
+    return (isReachable(site) || isRestoring(site))
+        && (body.function() == null
+            || keptByServer
+                .computeIfAbsent(body, same -> keptWith(body, node -> hasState(body, node)))
+                .isKept(site.node()));
   }
 
   /** Whether a function of the object graph runs the node. */
@@ -171,7 +183,7 @@ public final class Usage {
     return needed.get().contains(site);
   }
 
-  /** Whether the body is the top level, or a function that some node or object refers to. */
+  /** Whether the body is the top level, or a function that a loader looks into. */
   public boolean isLoaded(Body body) {
     return body.function() == null || loaded.contains(body.function());
   }
@@ -181,9 +193,19 @@ public final class Usage {
   }
 
   private static Liveness runningNodes(Body body) {
+    return keptWith(body, node -> !body.is(node, Ops.PURE));
+  }
+
+  /** TensorFlow prunes a function down to its results and what is marked as stateful. */
+  private static boolean hasState(Body body, int node) {
+    OpSignature signature = body.op(node).signature();
+    return !body.isNode(node) || signature == null || signature.def().getIsStateful();
+  }
+
+  private static Liveness keptWith(Body body, IntPredicate isRoot) {
     Liveness running = new Liveness(body);
     for (int node = 0; node < body.size(); node++) {
-      if (!body.is(node, Ops.PURE)) {
+      if (isRoot.test(node)) {
         running.keep(node);
       }
     }

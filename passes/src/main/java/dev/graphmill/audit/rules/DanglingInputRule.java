@@ -80,6 +80,14 @@ final class DanglingInputRule implements Rule {
     }
   }
 
+  private static void report(Audit audit, Site site, @Nullable String fault, boolean isHarmless) {
+    if (isHarmless) {
+      audit.report(Severity.INFO, site, "The node " + fault);
+    } else {
+      report(audit, site, fault);
+    }
+  }
+
   private static void checkInputs(Audit audit, Site site) {
     Body body = site.body();
     int node = site.node();
@@ -93,7 +101,15 @@ final class DanglingInputRule implements Rule {
     boolean fusedForTfjs =
         audit.subject().file().shards() != null && site.op().startsWith("_Fused");
     if (body.isRewritable() && !fusedForTfjs) {
-      report(audit, site, Verifier.faultOfInputCount(body, node));
+      String fault = Verifier.faultOfInputCount(body, node);
+      // A server misses an input of a top-level node only when it makes the node's kernel.
+      boolean isOverlooked =
+          fault != null
+              && audit.isForServer()
+              && body.function() == null
+              && body.dataInputCount(node) < Ports.expectedInputs(body, node)
+              && !audit.usage().runsOnServer(site);
+      report(audit, site, fault, isOverlooked);
     }
   }
 
@@ -105,7 +121,12 @@ final class DanglingInputRule implements Rule {
     Body body = site.body();
     for (String name : body.function() == null ? attrs.colocatedWith() : List.<String>of()) {
       if (body.find(name) == Body.NONE) {
-        report(audit, site, "is colocated with \"" + name + "\", which is not in the graph");
+        // To a server, that is only the name of a group.
+        report(
+            audit,
+            site,
+            "is colocated with \"" + name + "\", which is not in the graph",
+            audit.isForServer());
       }
     }
     for (String name : attrs.functionNames()) {

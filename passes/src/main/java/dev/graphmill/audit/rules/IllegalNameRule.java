@@ -43,8 +43,10 @@ final class IllegalNameRule implements Rule {
               audit.subject().model().mlir() != null
                   || (body.function() != null && !audit.importsEveryFunction());
           if (body.hasDuplicateNames() && body.find(body.name(site.node())) != site.node()) {
-            // Even a function that nothing calls is indexed by name.
-            audit.report(site, "An earlier node has the same name");
+            // Python indexes by name even a function that nothing calls.
+            boolean isSeen = !audit.isForServer() || audit.isChecked(body);
+            audit.report(
+                isSeen ? Severity.ERROR : Severity.INFO, site, "An earlier node has the same name");
           } else if (!isLegal(body.nameBytes(site.node()), mayBeInternal)) {
             audit.reportLoadFault(site, "The name has a character that is not allowed there");
           }

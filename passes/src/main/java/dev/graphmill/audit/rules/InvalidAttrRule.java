@@ -6,6 +6,7 @@ import dev.graphmill.audit.Audit;
 import dev.graphmill.audit.Rule;
 import dev.graphmill.audit.RuleInfo;
 import dev.graphmill.audit.Severity;
+import dev.graphmill.facts.serving.CpuSupport;
 import dev.graphmill.graph.Site;
 import dev.graphmill.options.Option;
 import java.util.List;
@@ -17,7 +18,7 @@ final class InvalidAttrRule implements Rule {
       new RuleInfo(
           "invalid-attr",
           Severity.ERROR,
-          "A required attribute is missing, or has a value that the op does not allow.",
+          "A required attribute is missing, or has a value that the op does not allow. With `--target serving`, only `info` if the node never runs and its types are sound.",
           "Export the model again, with a TensorFlow no newer than the runtime.");
 
   @Override
@@ -40,9 +41,25 @@ final class InvalidAttrRule implements Rule {
         site -> !faultsOf.apply(site).isEmpty(),
         site -> {
           if (OpDefinition.attrsAreFixedIn(site.body()) && !isUnreadConstant(audit, site)) {
-            faultsOf.apply(site).forEach(fault -> audit.reportLoadFault(site, fault));
+            boolean isHarmless =
+                audit.isForServer()
+                    && !stopsServer(audit, requireNonNull(definitions.at(site)), site);
+            for (String fault : faultsOf.apply(site)) {
+              if (isHarmless) {
+                audit.report(Severity.INFO, site, fault);
+              } else {
+                audit.reportLoadFault(site, fault);
+              }
+            }
           }
         });
+  }
+
+  /** A server reads every node's types, and the other attributes only when it makes a kernel. */
+  private static boolean stopsServer(Audit audit, OpDefinition definition, Site site) {
+    return audit.usage().runsOnServer(site)
+        || definition.leavesTypesOpen(site.body().op(site.node()), site.attrs())
+        || (site.body().function() == null && CpuSupport.of(site) == CpuSupport.NO_KERNEL);
   }
 
   /**

@@ -3,6 +3,8 @@ package dev.graphmill.audit.rules;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.GraphFunction;
+import dev.graphmill.ops.Op;
+import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Types;
 import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
@@ -12,6 +14,8 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -79,6 +83,19 @@ final class OpDefinition {
     return faults.isEmpty() ? List.of() : faults;
   }
 
+  /** Whether the types of the node's inputs and outputs cannot even be read from its attributes. */
+  boolean leavesTypesOpen(Op op, Attrs attrs) {
+    OpSignature signature = op.signature();
+    OpDef whole = signature == null ? def : signature.def();
+    Set<String> used =
+        Stream.concat(whole.getInputArgList().stream(), whole.getOutputArgList().stream())
+            .flatMap(
+                arg -> Stream.of(arg.getTypeAttr(), arg.getTypeListAttr(), arg.getNumberAttr()))
+            .collect(Collectors.toSet());
+    return Arrays.stream(declared)
+        .anyMatch(attr -> used.contains(attr.name) && faultOfKind(attrs, attr) != null);
+  }
+
   /** Sorted. */
   List<String> undeclaredIn(Attrs attrs) {
     int present = 0;
@@ -94,22 +111,27 @@ final class OpDefinition {
     return List.copyOf(names);
   }
 
-  private static @Nullable String faultOf(Attrs attrs, Declared attr) {
-    OpDef.AttrDef def = attr.def;
+  private static @Nullable String faultOfKind(Attrs attrs, Declared attr) {
     if (!attrs.has(attr.name)) {
-      return def.hasDefaultValue() ? null : "is missing";
+      return attr.def.hasDefaultValue() ? null : "is missing";
     }
     // Only the field's number is read, since the value may be a large tensor.
-    Span stored = attrs.raw(attr.name);
-    WireReader value = stored.reader();
+    WireReader value = attrs.raw(attr.name).reader();
     // Old graphs store an empty list as nothing at all.
-    if (value.next() ? value.field() != attr.field : attr.field != LIST) {
-      return "must be of the kind " + def.getType();
+    boolean isOfKind = value.next() ? value.field() == attr.field : attr.field == LIST;
+    return isOfKind ? null : "must be of the kind " + attr.def.getType();
+  }
+
+  private static @Nullable String faultOf(Attrs attrs, Declared attr) {
+    OpDef.AttrDef def = attr.def;
+    String ofKind = faultOfKind(attrs, attr);
+    if (ofKind != null || !attrs.has(attr.name)) {
+      return ofKind;
     }
     return switch (attr.field) {
       case AttrValue.TYPE_FIELD_NUMBER -> faultOfType(attrs.type(attr.name), attr);
       case AttrValue.S_FIELD_NUMBER ->
-          def.hasAllowedValues() && !attr.texts.contains(stored.field(attr.field))
+          def.hasAllowedValues() && !attr.texts.contains(attrs.raw(attr.name).field(attr.field))
               ? "cannot be \"" + attrs.string(attr.name) + "\""
               : null;
       case AttrValue.I_FIELD_NUMBER ->

@@ -29,6 +29,8 @@ class ServingRulesTest {
   private static final String NOISE = "s = Shape(x); u = RandomUniform(s, dtype=float); ";
   private static final String DROPOUT =
       NOISE + "m = GreaterEqual(u, 0.5); k = Mul(x, 2.0); d = SelectV2(m, k, 0.0); ";
+  private static final String SEED =
+      "v = VarHandleOp(dtype=int32, shape=[2]); r = ReadVariableOp(v, dtype=int32); ";
   private static final String TABLE =
       "t = HashTableV2(key_dtype=string, value_dtype=float, shared_name=\"t\"); fill = LookupTableImportV2(t, [\"a\"], [1.0]); ";
 
@@ -40,7 +42,12 @@ class ServingRulesTest {
 
   private static MetaGraphDef.Builder model(String graph) {
     return SavedModels.of(
-        X + graph.replace("DROPOUT", DROPOUT).replace("NOISE", NOISE).replace("TABLE", TABLE));
+        X
+            + graph
+                .replace("DROPOUT", DROPOUT)
+                .replace("NOISE", NOISE)
+                .replace("TABLE", TABLE)
+                .replace("SEED", SEED));
   }
 
   @ParameterizedTest
@@ -73,6 +80,17 @@ class ServingRulesTest {
       serves | random-output | | DROPOUT b = PlaceholderWithDefault(false, shape=[]); on = Switch(d, b); off = Switch(x, b); y = Merge(off, on:1)
       serves | random-output | warning | DROPOUT b = PlaceholderWithDefault(true, shape=[]); on = Switch(d, b); off = Switch(x, b); y = Merge(off, on:1)
       serves | random-output | | def on(x: float) { DROPOUT return d }; def off(x: float) { return x }; b = Less(x, 0.0); y = If(b, x, then_branch=on, else_branch=off)
+      serves | random-output | warning | NOISE b = Less(u, 0.5); m = Cast(b, DstT=float); k = Mul(x, 2.0); y = Mul(k, m)
+      serves | random-output | warning | NOISE a = Add(0.8, u); m = Floor(a); k = Mul(x, m); y = RealDiv(k, 0.8)
+      serves | random-output | warning | NOISE m = GreaterEqual(u, 0.8984375); k = Mul(x, 10.0); y = SelectV2(m, k, 0.0)
+      serves | random-output | info | NOISE m = GreaterEqual(u, 0.5); k = Mul(x, 3.0); y = SelectV2(m, k, 0.0)
+      serves | random-output | info | i = Reshape(x, [1,2,4,1]); y = FractionalMaxPool(i, pooling_ratio=[1.0,1.0,1.5,1.0])
+      serves | random-output | | i = Reshape(x, [1,2,4,1]); y = FractionalMaxPool(i, pooling_ratio=[1.0,1.0,1.5,1.0], deterministic=true)
+      wont-serve | no-cpu-kernel | error | i = Reshape(x, [1,2,2,2]); y = Conv(i, float[1,1,2,2], strides=[1,1,1,1], padding=SAME, data_format=CHANNELS_FIRST)
+      serves | unknown-op | info | def f(a: float) { b = MyOp(a); return a }; unread = PartitionedCall(x, f=f); y = Neg(x)
+      serves | deprecated-op | info | def f(a: float) { unread = BatchCholesky(a); return a }; y = PartitionedCall(x, f=f)
+      wont-serve | invalid-attr | error | y = BiasAdd(x, float[4], data_format=W)
+      serves | invalid-attr | info | unread = BiasAdd(x, float[4], data_format=W); y = Neg(x)
       serves | random-output | info | NOISE y = AddV2(x, u)
       serves | random-output | | s = Shape(x); u = StatelessRandomNormal(s, [1,2]); y = AddV2(x, u)
       """)
@@ -185,5 +203,18 @@ class ServingRulesTest {
             null,
             Endpoints.NONE);
     assertThat(frozen.inputs().values()).containsExactly("x:0", "p:0");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      0 | SEED y = StatelessRandomNormal([2,4], r)
+      1 | SEED w = AssignAddVariableOp(v, [0,1], dtype=int32); y = StatelessRandomNormal([2,4], r, ^w)
+      1 | def f(seed: int32) { n = StatelessRandomNormal([2,4], seed); return n }; SEED w = AssignAddVariableOp(v, [0,1], dtype=int32); y = PartitionedCall(r, ^w, f=f)
+      """)
+  void statelessDrawIsRandomOnlyIfItsSeedChanges(int findings, String graph) throws IOException {
+    assertThat(SavedModels.findings(audit(model(graph)), "random-output")).hasSize(findings);
   }
 }
