@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.NodeDef;
 
 /**
  * Breaks the {@link OptimizerTraps} of a rewritten graph, each with an Identity that TensorFlow's
@@ -39,6 +40,9 @@ final class Barriers {
   private final GraphRewriter graph;
   private final Map<Place, Output> barriers = new HashMap<>();
   private final BitSet afterCall;
+
+  /** By the attributes of their Identity. A second run would merge equal ones. */
+  private final Map<NodeDef, String> functions = new HashMap<>();
 
   private Barriers(GraphRewriter graph) {
     this.graph = graph;
@@ -114,27 +118,32 @@ final class Barriers {
     return addBefore(rewriter, reader, identity.attr(OptimizerTraps.KEEP, true), place.controls());
   }
 
-  private static Output addCall(Rewriter rewriter, int reader, Place place) {
-    Body body = place.body();
+  private Output addCall(Rewriter rewriter, int reader, Place place) {
     Output tensor = place.tensor();
-    DataType type = Types.base(body.outputType(tensor));
-    FunctionSpec function = new FunctionSpec(rewriter.graph().freshFunctionName("unfused"));
-    function
-        .node("identity", "Identity", List.of(function.argument("input", type)))
-        .putAttr("T", AttrValues.of(type))
-        .putAttr(READER, AttrValues.of(body.name(reader)))
-        .putAttr(OptimizerTraps.KEEP, AttrValues.of(true));
-    FunctionDef marked =
-        function.returning(List.of("identity:output:0"), List.of(type)).build().toBuilder()
-            .putAttr(OptimizerTraps.KEEP, AttrValues.of(true))
-            .build();
-    String name = rewriter.graph().addFunction(marked).name();
+    DataType type = Types.base(place.body().outputType(tensor));
+    NodeDef.Builder identity = NodeDef.newBuilder().putAttr("T", AttrValues.of(type));
+    if (graph.hasInPlaceOps()) {
+      identity.putAttr(READER, AttrValues.of(place.body().name(reader)));
+    }
+    String name = functions.computeIfAbsent(identity.build(), attrs -> addFunction(type, attrs));
     if (!place.controls().contains(tensor.node())) {
       return addBefore(rewriter, reader, NodeSpec.of(name, tensor), place.controls());
     }
     // Into a call, TensorFlow would drop the control edge that runs beside the data edge.
     Output waited = addBefore(rewriter, reader, NodeSpec.identity(tensor, type), place.controls());
     return addBefore(rewriter, reader, NodeSpec.of(name, waited), List.of());
+  }
+
+  private String addFunction(DataType type, NodeDef attrs) {
+    FunctionSpec function = new FunctionSpec(graph.freshFunctionName("unfused"));
+    function
+        .node("identity", "Identity", List.of(function.argument("input", type)))
+        .mergeFrom(attrs)
+        .putAttr(OptimizerTraps.KEEP, AttrValues.of(true));
+    FunctionDef plain = function.returning(List.of("identity:output:0"), List.of(type)).build();
+    return graph
+        .addFunction(plain.toBuilder().putAttr(OptimizerTraps.KEEP, AttrValues.of(true)).build())
+        .name();
   }
 
   private static Output addBefore(

@@ -533,6 +533,23 @@ class BarriersTest {
   }
 
   @Test
+  void barriersThatAreCallsShareAFunction() {
+    assertPasses("default")
+        .on(
+            """
+            def add(x: float, v: resource) { one = Identity(1.0); w = AssignAddVariableOp(v, one); return x, ^w }
+            def third(a: float, b: float, x: float) { n = Neg(x); return n }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2])
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
+            call = StatefulPartitionedCall(x, v, f=add); z = Identity(call); a = Relu(call, ^call); b = Tanh(a)
+            y = StatelessIf(flag, a, b, x, then_branch=third, else_branch=third)
+            """)
+        .initializing("i")
+        .fetching("y", "z")
+        .leaves("unfused=2, unfused_1=1");
+  }
+
+  @Test
   void scalesThatWereCutInTwoAreNotFoldedByASecondRun() {
     assertPasses("inference")
         .on(
