@@ -62,7 +62,7 @@ def to_floats(tensor: Any) -> np.ndarray | None:
 
 
 def run_unimported(graph: bytes, feed: str, value: np.ndarray, fetch: str) -> None:
-    """Hands a graph straight to a session, as a server does. `Session` also imports it, strictly."""
+    """Hands a graph straight to a session, as a server does. `Session` imports it first."""
     session = checked("TF_NewDeprecatedSession", call("TF_NewSessionOptions"))
     try:
         checked("TF_ExtendGraph", session, graph, c_size_t(len(graph)))
