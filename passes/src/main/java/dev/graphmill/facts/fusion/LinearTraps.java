@@ -55,6 +55,10 @@ final class LinearTraps {
           new Trap(ADD, sum -> batchedScaledAndAdded(sum, true)).needing(BATCH_MAT_MUL),
           new Trap(CONVOLUTION, LinearTraps::paddedAndPerhapsEmpty).needing(PAD));
 
+  /** A trap only if the original kept the two apart. If it did not, it evidently runs fused. */
+  static final Trap UNSUPPORTED =
+      new Trap(PER_CHANNEL, LinearTraps::unsupported).needing(ANY_CONVOLUTION);
+
   private LinearTraps() {}
 
   /** Whether the node adds a bias to one of these ops. */
@@ -148,6 +152,12 @@ final class LinearTraps {
     return Arrays.stream(axes)
         .map(axis -> Math.floorMod(axis, rank))
         .anyMatch(axis -> convolution.hasChannelsFirst() ? axis <= 1 : axis == rank - 1);
+  }
+
+  private static Stream<Operand> unsupported(Operand bias) {
+    return bias.input(0, ANY_CONVOLUTION)
+        .filter(Operand::isReadDirectly)
+        .filter(linear -> !linear.isFusable());
   }
 
   /** Once weights are constant, the optimizer itself clears the way between the op and a bias. */

@@ -110,12 +110,15 @@ public final class OptimizerTraps {
   public List<Edge> edgesToCut(Supplier<OptimizerTraps> original) {
     List<Cut> found = find(ALL);
     List<Cut> doubtful = find(LinearTraps.FOR_ODD_SIZES);
-    if (!doubtful.isEmpty()) {
-      List<Cut> before = original.get().find(LinearTraps.FOR_ODD_SIZES);
+    List<Cut> unsupported = find(List.of(LinearTraps.UNSUPPORTED));
+    if (!doubtful.isEmpty() || !unsupported.isEmpty()) {
+      OptimizerTraps earlier = original.get();
+      List<Cut> before = doubtful.isEmpty() ? List.of() : earlier.find(LinearTraps.FOR_ODD_SIZES);
       if (doubtful.size() > before.size()
           || before.stream().anyMatch(cut -> cut.operand.isHeldBack())) {
         found.addAll(doubtful);
       }
+      unsupported.stream().filter(cut -> earlier.awaitsReaderOf(cut.operand)).forEach(found::add);
     }
     // An edge that two traps share is cut once.
     Map<Edge, Edge> edges = new LinkedHashMap<>();
@@ -155,6 +158,19 @@ public final class OptimizerTraps {
         .distinct()
         .boxed()
         .toList();
+  }
+
+  /**
+   * Whether a control edge leaves a reader of the node that has this name here. That keeps the two
+   * from being fused, but goes once the node that waits is pruned.
+   */
+  private boolean awaitsReaderOf(Operand namesake) {
+    GraphFunction function = graph.function(namesake.body.functionName());
+    Body body = function == null ? graph.top() : function.body();
+    int node = body.find(namesake.body.name(namesake.node));
+    return node != Body.NONE
+        && Arrays.stream(body.consumers(node))
+            .anyMatch(reader -> body.isUsed(reader, Body.CONTROL));
   }
 
   private List<Cut> find(List<Trap> kinds) {

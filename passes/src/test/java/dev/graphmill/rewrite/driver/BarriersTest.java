@@ -549,6 +549,22 @@ class BarriersTest {
         .leaves("unfused=2, unfused_1=1");
   }
 
+  @ParameterizedTest
+  @CsvSource({"', ^y', 1", "'', 0"})
+  void groupedConvolutionStaysApartFromItsBiasIfAControlEdgeKeptItSo(String control, int barriers) {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=[1,2,2,2]); c = Conv2D(x, float[1,1,1,2], padding=VALID, strides=[1,1,1,1])
+            y = BiasAdd(c, float[2]); p = Placeholder(shape=[1,?]); m = MatMul(p, float[2,3])
+            n = Neg(m%s); s = Shape(n)
+            """
+                .formatted(control))
+        .feeding("p", "float[1,2]")
+        .fetching("y", "s")
+        .leaves("Neg=0, Identity=" + barriers);
+  }
+
   @Test
   void scalesThatWereCutInTwoAreNotFoldedByASecondRun() {
     assertPasses("inference")
