@@ -24,6 +24,7 @@ final class ClassArchiveRun {
     Path scratch = Files.createTempDirectory("graphmill-rehearsal");
     try {
       run("rewrite", examples + "/batch_norm.pbtxt", "-o", scratch + "/out.pb");
+      run("audit", examples, "--out", scratch.toString(), EMBEDDED);
       run("optimize", examples, "--out", scratch.toString(), EMBEDDED);
       run("sql", scratch.toString(), "--named", "changes", EMBEDDED);
     } finally {
