@@ -1,10 +1,10 @@
 package dev.graphmill.view;
 
-import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
+import dev.graphmill.wire.Span;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class PassHistory {
   private static final String SWEEP = "prune-dead-nodes";
 
-  private record Definition(String op, String device, List<Attrs.Entry> attrs) {}
+  private record Definition(String op, String device, Map<String, Span> attrs) {}
 
   /** One node, from when it was read, made or copied. */
   static final class Life {
@@ -182,8 +182,7 @@ final class PassHistory {
     for (int node : body.nodes()) {
       Life life = Objects.requireNonNull(lives.get(new Site(body, node)));
       Definition now =
-          new Definition(
-              body.opName(node), body.device(node), body.attrs(node).meaningfulEntries());
+          new Definition(body.opName(node), body.device(node), body.attrs(node).meaning());
       List<Output> inputs =
           IntStream.range(0, body.inputCount(node))
               .mapToObj(slot -> body.input(node, slot))

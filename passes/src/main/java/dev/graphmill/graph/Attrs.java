@@ -13,7 +13,9 @@ import dev.graphmill.wire.Span;
 import dev.graphmill.wire.WireReader;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
@@ -235,17 +237,20 @@ public final class Attrs {
 
   /** A copy, in stored order. */
   public List<Entry> entries() {
-    return entriesBut(null);
-  }
-
-  private List<Entry> entriesBut(@Nullable String name) {
     List<Entry> entries = new ArrayList<>(count);
     for (int row = 0; row < count; row++) {
-      if (name == null || !name.equals(keys[row])) {
-        entries.add(new Entry(keys[row], valueAt(row)));
-      }
+      entries.add(new Entry(keys[row], valueAt(row)));
     }
     return entries;
+  }
+
+  /** A copy, to compare nodes by. Of two attributes with one name, only the last counts. */
+  public Map<String, Span> byName() {
+    Map<String, Span> values = new HashMap<>();
+    for (int row = 0; row < count; row++) {
+      values.put(keys[row], valueAt(row));
+    }
+    return values;
   }
 
   /** The stored names, sorted. */
@@ -291,12 +296,14 @@ public final class Attrs {
     return true;
   }
 
-  /** The entries that decide what the node does: all but {@code _output_shapes}. */
-  public List<Entry> meaningfulEntries() {
-    return entriesBut(OUTPUT_SHAPES);
+  /** The attributes that decide what the node does: all but {@code _output_shapes}. */
+  public Map<String, Span> meaning() {
+    Map<String, Span> values = byName();
+    values.remove(OUTPUT_SHAPES);
+    return values;
   }
 
-  /** Equal for nodes with equal {@link #meaningfulEntries}, in any order. */
+  /** Equal for nodes with an equal {@link #meaning}, unless one stores an attribute twice. */
   public int hashOfMeaning() {
     if (meaningHash == 0) {
       for (int row = 0; row < count; row++) {

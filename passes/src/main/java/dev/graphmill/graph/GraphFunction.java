@@ -39,12 +39,21 @@ public final class GraphFunction {
 
   public OpDef signature() {
     if (signature == null) {
-      signature =
-          header != null
-              ? header.getSignature()
-              : stored.field(Fields.FUNCTION_SIGNATURE).parse(OpDef.parser());
+      signature = header != null ? header.getSignature() : storedSignature();
     }
     return signature;
+  }
+
+  /** A message that occurs twice in the wire form is merged, as if its parts were one. */
+  private OpDef storedSignature() {
+    WireWriter parts = new WireWriter();
+    WireReader reader = stored.reader();
+    while (reader.next()) {
+      if (reader.isBytes(Fields.FUNCTION_SIGNATURE)) {
+        parts.raw(reader.span());
+      }
+    }
+    return Span.of(parts.toArray()).parse(OpDef.parser());
   }
 
   /** The definition without its nodes, {@code ret} and {@code control_ret}. */

@@ -18,7 +18,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.FunctionDefLibrary;
 import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.OpDef;
 
 class GraphTest {
   private static void touchEveryNode(Graph graph) {
@@ -114,5 +117,22 @@ class GraphTest {
     assertThatThrownBy(() -> Verifier.verify(GraphText.graph(text)))
         .isInstanceOfSatisfying(
             GraphException.class, fault -> assertThat(fault.code()).isEqualTo(code));
+  }
+
+  @Test
+  void signatureThatIsStoredInTwoPartsIsMerged() {
+    FunctionDef whole =
+        GraphText.parse("def f(a: float) { n = Neg(a); return n }\nx = Placeholder()")
+            .getLibrary()
+            .getFunction(0);
+    FunctionDef rest =
+        FunctionDef.newBuilder().setSignature(OpDef.newBuilder().setIsStateful(true)).build();
+    Span parts = Span.of(whole.toByteString().concat(rest.toByteString()).toByteArray());
+    WireWriter library = new WireWriter().field(FunctionDefLibrary.FUNCTION_FIELD_NUMBER, parts);
+    Span stored = Span.of(new WireWriter().field(GraphDef.LIBRARY_FIELD_NUMBER, library).toArray());
+
+    GraphFunction function = Graph.parse(stored).functions().get(0);
+    assertThat(function.signature()).isEqualTo(parts.parse(FunctionDef.parser()).getSignature());
+    assertThat(function.body().arguments()).hasSize(1);
   }
 }

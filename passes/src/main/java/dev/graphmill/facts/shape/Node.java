@@ -5,7 +5,6 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.tensor.DataTypes;
 import dev.graphmill.tensor.Tensor;
 import dev.graphmill.wire.Span;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -47,11 +46,6 @@ final class Node {
   static int axis(long axis, int rank) {
     require(axis >= -rank && axis < rank);
     return (int) (axis < 0 ? axis + rank : axis);
-  }
-
-  /** A body hands out other {@link Attrs} once a node's op or attributes have changed. */
-  boolean isSameAs(Node other) {
-    return attrs == other.attrs && Arrays.equals(inputs, other.inputs);
   }
 
   /** What the op's shape rule gives; nothing if it has none, or cannot tell. The rule runs once. */

@@ -153,7 +153,8 @@ public final class ShapeFaults {
   private Fact @Nullable [] outputsOfOp(Node node) {
     RecentOutputs recent =
         node.attrs.remember(runs == null ? AT_IMPORT : WHEN_RUN, attrs -> new RecentOutputs());
-    Fact[] outputs = recent.get(node.inputs);
+    // The rule of a Merge also looks at what its loop does with a handle.
+    Fact[] outputs = node.body.is(node.index, Ops.MERGE) ? null : recent.get(node.inputs);
     if (outputs == null) {
       boolean hasItsInputs = Ports.expectedInputs(node.body, node.index) == node.inputCount();
       if (hasItsInputs && SureRefusals.refuses(node)) {

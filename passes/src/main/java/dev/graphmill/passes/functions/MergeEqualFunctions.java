@@ -119,8 +119,7 @@ public final class MergeEqualFunctions implements Pass {
     }
     List<Object> structure = new ArrayList<>();
     for (int node : nodes) {
-      structure.addAll(
-          List.of(body.opName(node), body.deviceId(node), Set.copyOf(body.attrs(node).entries())));
+      structure.addAll(List.of(body.opName(node), body.deviceId(node), body.attrs(node).byName()));
       for (int slot = 0; slot < body.inputCount(node); slot++) {
         structure.add(new Output(numbers[body.inputNode(node, slot)], body.inputPort(node, slot)));
       }

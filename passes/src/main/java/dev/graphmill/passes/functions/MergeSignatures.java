@@ -114,6 +114,6 @@ public final class MergeSignatures implements Pass {
         arguments,
         top.opName(call),
         top.device(call),
-        Set.copyOf(top.attrs(call).entries()));
+        top.attrs(call).byName());
   }
 }

@@ -7,10 +7,16 @@ import dev.graphmill.graph.FactKey;
 import dev.graphmill.graph.Journal;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.tensor.Tensor;
+import dev.graphmill.wire.Span;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.DataType;
 
 /**
  * Files the pure nodes of a body by what they compute: op, device, inputs, control inputs and
@@ -36,6 +42,9 @@ public final class ValueTable {
 
   /** The nodes that are new, edited or were left out. What the slots say of them is void. */
   private final BitSet unfiled = new BitSet();
+
+  /** The hashes that unequal nodes have shared. A hash reads only samples of a long value. */
+  private final Set<Integer> crowded = new HashSet<>();
 
   /** Each slot is a hash above a node plus one, or zero when free. */
   private long[] slots;
@@ -80,6 +89,10 @@ public final class ValueTable {
   private void fileOrMerge(int node, BitSet passed, Merger merger) {
     int hash = hashOf(node);
     int slot = slotOf(node, hash);
+    if (slots[slot] == 0 && !crowded.isEmpty() && crowded.contains(hash)) {
+      hash = scramble(hash, hashOfEveryByte(node));
+      slot = slotOf(node, hash);
+    }
     int twin = (int) slots[slot] - 1;
     if (twin != Body.NONE && passed.get(twin) && merger.mayTakePart(twin)) {
       if (merger.merge(node, twin)) {
@@ -103,8 +116,11 @@ public final class ValueTable {
     int slot = hash & (slots.length - 1);
     for (long entry = slots[slot]; entry != 0; entry = slots[slot]) {
       int other = (int) entry - 1;
-      if ((int) (entry >> Integer.SIZE) == hash && !unfiled.get(other) && areEqual(node, other)) {
-        break;
+      if ((int) (entry >> Integer.SIZE) == hash && !unfiled.get(other)) {
+        if (areEqual(node, other)) {
+          break;
+        }
+        crowded.add(hash);
       }
       slot = (slot + 1) & (slots.length - 1);
     }
@@ -142,6 +158,28 @@ public final class ValueTable {
     return scramble(hash + controls, meaning);
   }
 
+  private int hashOfEveryByte(int node) {
+    Tensor small = smallValueAt(node);
+    if (small != null) {
+      return small.dtype() == DataType.DT_STRING ? 0 : checksumOf(small.bytes());
+    }
+    int hash = 0;
+    for (Map.Entry<String, Span> attr : body.attrs(node).meaning().entrySet()) {
+      hash += scramble(attr.getKey().hashCode(), checksumOf(attr.getValue().buffer()));
+    }
+    return hash;
+  }
+
+  private static int checksumOf(ByteBuffer bytes) {
+    CRC32C checksum = new CRC32C();
+    checksum.update(bytes);
+    return (int) checksum.getValue();
+  }
+
+  private @Nullable Tensor smallValueAt(int node) {
+    return body.is(node, Ops.CONST) ? smallValue(body.attrs(node)) : null;
+  }
+
   private static int scramble(int first, int second) {
     long mixed =
         ((long) first << Integer.SIZE | Integer.toUnsignedLong(second)) * 0x9E3779B97F4A7C15L;
@@ -172,7 +210,7 @@ public final class ValueTable {
   }
 
   private Object meaningOf(int node) {
-    Tensor small = body.is(node, Ops.CONST) ? smallValue(body.attrs(node)) : null;
-    return small != null ? small : Set.copyOf(body.attrs(node).meaningfulEntries());
+    Tensor small = smallValueAt(node);
+    return small != null ? small : body.attrs(node).meaning();
   }
 }
