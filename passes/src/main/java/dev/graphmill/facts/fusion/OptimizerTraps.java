@@ -118,7 +118,10 @@ public final class OptimizerTraps {
           || before.stream().anyMatch(cut -> cut.operand.isHeldBack())) {
         found.addAll(doubtful);
       }
-      unsupported.stream().filter(cut -> earlier.awaitsReaderOf(cut.operand)).forEach(found::add);
+      boolean mayNotHaveFused = !unsupported.isEmpty() && earlier.mergesConstantSwitch();
+      unsupported.stream()
+          .filter(cut -> mayNotHaveFused || earlier.awaitsReaderOf(cut.operand))
+          .forEach(found::add);
     }
     // An edge that two traps share is cut once.
     Map<Edge, Edge> edges = new LinkedHashMap<>();
@@ -171,6 +174,19 @@ public final class OptimizerTraps {
     return node != Body.NONE
         && Arrays.stream(body.consumers(node))
             .anyMatch(reader -> body.isUsed(reader, Body.CONTROL));
+  }
+
+  /**
+   * The optimizer may break the graph when it folds a Switch that a Merge reads, and then fuses
+   * nothing. Whether it can fold the data too depends on shapes, so only the predicate is asked.
+   */
+  private boolean mergesConstantSwitch() {
+    Body top = graph.top();
+    return Arrays.stream(top.nodesWithOp(Ops.SWITCH))
+        .filter(
+            node ->
+                Arrays.stream(top.consumers(node)).anyMatch(reader -> top.is(reader, Ops.MERGE)))
+        .anyMatch(node -> Operand.start(this, top, node).input(1).mayBeConstant());
   }
 
   private List<Cut> find(List<Trap> kinds) {

@@ -405,4 +405,17 @@ class BarriersTest {
         .fetching("also", "y")
         .leaves("Identity=2");
   }
+
+  @Test
+  void groupedConvolutionStaysApartFromItsNormIfTheOptimizerGaveUpOnTheOriginal() {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=[1,2,2,2]); c = Conv2D(x, float[1,1,1,2], padding=VALID, strides=[1,1,1,1])
+            w = Const(float[2]{0.5,1.5}); y = FusedBatchNormV3(c, w, w, w, w, is_training=false)
+            l = Log(w); s = Switch(l, false); m = Merge(s, s:1)
+            """)
+        .fetching("y", "m")
+        .leaves("Switch=0, FusedBatchNormV3=1, Identity=2");
+  }
 }
