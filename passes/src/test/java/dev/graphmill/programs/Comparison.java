@@ -99,6 +99,9 @@ final class Comparison {
     if (!right.ran() && isRightWithoutRemapper(actual, setting, tolerance)) {
       return new Finding(Verdict.HELD);
     }
+    if (setting == Setting.ONE_DNN && isRightWithChannelsLast(actual, tolerance)) {
+      return new Finding(Verdict.HELD);
+    }
     if (setting == Setting.ONE_DNN && isEmptyAsWritten(expected, actual, tolerance)) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
     }
@@ -135,6 +138,12 @@ final class Comparison {
             .of(setting)
             .run(new WorkerMain.Request(original, config.build(), feeds, initializers, fetches));
     return right.ran() && agree(right, actual, setting, tolerance);
+  }
+
+  /** A judge without oneDNN, since the second judge shares the faults of oneDNN's kernels. */
+  private boolean isRightWithChannelsLast(Answer actual, double tolerance) {
+    Answer right = answer(ChannelsLast.of(original), Setting.PLAIN);
+    return right.ran() && agree(right, actual, Setting.ONE_DNN, tolerance);
   }
 
   /**
