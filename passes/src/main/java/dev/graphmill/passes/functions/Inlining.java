@@ -224,7 +224,9 @@ final class Inlining {
     }
     for (int inner : callee.nodes()) {
       GraphFunction nested = callee.callee(inner);
-      if (nested != null && tiesDevices(body, callee, inner)) {
+      if (nested != null
+          ? tiesDevices(body, callee, inner)
+          : runsOnOneOfSeveralDevices(body, callee, inner)) {
         return false;
       }
       if (nested != null && !nested.isMarked() && !runsSameNodes(callee, inner, nested)) {
@@ -248,6 +250,22 @@ final class Inlining {
                 .count()
             > 1
         && Arrays.stream(caller.nodes()).anyMatch(node -> caller.deviceId(node) != 0);
+  }
+
+  /** So does an If, a Case or a While that is not lowered. */
+  private static boolean runsOnOneOfSeveralDevices(Body caller, Body callee, int node) {
+    return Lowering.isLowerable(callee, node)
+        && !Lowering.asksToBeLowered(callee, node)
+        && callee.dataInputs(node).stream()
+                .filter(input -> callee.outputType(input) == DataType.DT_RESOURCE)
+                .count()
+            > 1
+        && Arrays.stream(caller.nodesWithOp(Ops.VARIABLE))
+                .map(caller::deviceId)
+                .filter(device -> device != 0)
+                .distinct()
+                .count()
+            > 1;
   }
 
   /** Whether it is all one how the loops, conditionals and calls of a function are run. */

@@ -123,4 +123,20 @@ class InlineCallsTest {
         .fetching("y:1")
         .leaves("StatefulPartitionedCall=1");
   }
+
+  @Test
+  void caseOverVariablesOfTwoDevicesStaysInItsPartitionedCall() {
+    assertPass(new InlineCalls())
+        .on(
+            """
+            def read(unread: resource, v: resource) { r = ReadVariableOp(v, dtype=float); return r, ^r }
+            def f(index: int32, u: resource, v: resource) { c = Case(index, u, v, branches=[read]); return c, ^c }
+            index = Placeholder(dtype=int32, shape=[])
+            u = VarHandleOp(dtype=float, shape=[], shared_name=u) @"/device:CPU:0"
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v) @"/device:CPU:1"
+            y = StatefulPartitionedCall(index, u, v, f=f)
+            """)
+        .fetching("y")
+        .declines("changes-what-runs");
+  }
 }
