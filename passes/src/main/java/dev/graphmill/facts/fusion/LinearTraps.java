@@ -157,7 +157,13 @@ final class LinearTraps {
   private static Stream<Operand> unsupported(Operand bias) {
     return bias.input(0, ANY_CONVOLUTION)
         .filter(Operand::isReadDirectly)
-        .filter(linear -> !linear.isFusable());
+        .filter(linear -> !linear.isFusable() && !mayHaveOneChannel(linear));
+  }
+
+  /** Then only the fused bias gets through an empty batch with oneDNN, so a cut could do harm. */
+  private static boolean mayHaveOneChannel(Operand convolution) {
+    return convolution.input(1).shape().dim(-2) == 1
+        && convolution.input(0).shape().dim(convolution.hasChannelsFirst() ? 1 : -1) <= 1;
   }
 
   /** Once weights are constant, the optimizer itself clears the way between the op and a bias. */

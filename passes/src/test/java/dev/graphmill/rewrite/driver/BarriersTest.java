@@ -418,4 +418,17 @@ class BarriersTest {
         .fetching("y", "m")
         .leaves("Switch=0, FusedBatchNormV3=1, Identity=2");
   }
+
+  @Test
+  void biasOfAnImageThatMayHaveOneChannelStaysFusedForAnEmptyBatch() {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=*); c = Conv2D(x, float[1,1,1,2], padding=VALID, strides=[1,1,1,1])
+            b = BiasAdd(c, float[2]); y = Mul(b, float[2]); t = Tanh(b, ^b)
+            """)
+        .feeding("x", "float[0,2,2,1]")
+        .fetching("y")
+        .leaves("Tanh=0, Identity=0");
+  }
 }
