@@ -65,6 +65,12 @@ public final class OptimizerTraps {
 
   private record Cut(Operand operand, Trap trap) {}
 
+  private record Input(Body body, int node, int slot) {
+    Edge awaiting(List<Integer> controls, List<Output> arguments) {
+      return new Edge(body, node, slot, controls, arguments);
+    }
+  }
+
   private static final List<Trap> ALL =
       Stream.of(
               ArithmeticTraps.ALL,
@@ -96,7 +102,7 @@ public final class OptimizerTraps {
   public static boolean isBarrier(Body body, int node) {
     GraphFunction callee = body.callee(node);
     return callee != null
-        ? callee.attrs().has(KEEP)
+        ? callee.attrs().has(KEEP) && body.dataInputCount(node) == 1
         : body.is(node, Ops.IDENTITY) && body.attrs(node).has(KEEP);
   }
 
@@ -109,41 +115,49 @@ public final class OptimizerTraps {
    */
   public List<Edge> edgesToCut(Supplier<OptimizerTraps> original) {
     List<Cut> found = find(ALL);
+    found.addAll(newlyFused(original));
+    Map<Input, Edge> edges = new LinkedHashMap<>(); // an input that two traps share is cut once
+    for (Cut cut : found) {
+      Operand reader = cut.operand.reader();
+      Input input = new Input(reader.body, reader.node, cut.operand.slot);
+      if (reader.body.isRewritable() && cut.trap.takesControls) {
+        edges.put(
+            input, input.awaiting(controlsAtRisk(reader), BranchTraps.argumentsAtRisk(reader)));
+      } else if (reader.body.isRewritable()) {
+        edges.putIfAbsent(input, input.awaiting(List.of(), List.of()));
+      }
+    }
+    return List.copyOf(edges.values());
+  }
+
+  /** The fusions that are wrong only in some runs, and that the original may have been without. */
+  private List<Cut> newlyFused(Supplier<OptimizerTraps> original) {
     List<Cut> doubtful = find(LinearTraps.FOR_ODD_SIZES);
     List<Cut> unsupported = find(List.of(LinearTraps.UNSUPPORTED));
-    if (!doubtful.isEmpty() || !unsupported.isEmpty()) {
-      OptimizerTraps earlier = original.get();
-      List<Cut> before = doubtful.isEmpty() ? List.of() : earlier.find(LinearTraps.FOR_ODD_SIZES);
+    List<Cut> found = new ArrayList<>();
+    if (doubtful.isEmpty() && unsupported.isEmpty()) {
+      return found;
+    }
+    OptimizerTraps earlier = original.get();
+    if (!doubtful.isEmpty()) {
+      List<Cut> before = earlier.find(LinearTraps.FOR_ODD_SIZES);
       if (doubtful.size() > before.size()
           || before.stream().anyMatch(cut -> cut.operand.isHeldBack())) {
         found.addAll(doubtful);
       }
-      boolean mayNotHaveFused = !unsupported.isEmpty() && earlier.mergesConstantSwitch();
-      unsupported.stream()
-          .filter(cut -> mayNotHaveFused || earlier.awaitsReaderOf(cut.operand))
-          .forEach(found::add);
     }
-    // An edge that two traps share is cut once.
-    Map<Edge, Edge> edges = new LinkedHashMap<>();
-    for (Cut cut : found) {
-      Operand reader = cut.operand.reader();
-      if (reader.body.isRewritable()) {
-        Edge plain = new Edge(reader.body, reader.node, cut.operand.slot, List.of(), List.of());
-        if (cut.trap.takesControls) {
-          edges.put(
-              plain,
-              new Edge(
-                  reader.body,
-                  reader.node,
-                  cut.operand.slot,
-                  controlsAtRisk(reader),
-                  BranchTraps.argumentsAtRisk(reader)));
-        } else {
-          edges.putIfAbsent(plain, plain);
-        }
-      }
+    if (!unsupported.isEmpty()
+        && (earlier.mergesConstantSwitch() || earlier.awaitsUnsupportedBias())) {
+      found.addAll(unsupported);
     }
-    return List.copyOf(edges.values());
+    return found;
+  }
+
+  /** A control edge from the bias keeps it from being fused, but goes with the node that waits. */
+  private boolean awaitsUnsupportedBias() {
+    return find(List.of(LinearTraps.UNSUPPORTED)).stream()
+        .map(cut -> cut.operand.reader())
+        .anyMatch(bias -> bias.body.isUsed(bias.node, Body.CONTROL));
   }
 
   /**
@@ -161,19 +175,6 @@ public final class OptimizerTraps {
         .distinct()
         .boxed()
         .toList();
-  }
-
-  /**
-   * Whether a control edge leaves a reader of the node that has this name here. That keeps the two
-   * from being fused, but goes once the node that waits is pruned.
-   */
-  private boolean awaitsReaderOf(Operand namesake) {
-    GraphFunction function = graph.function(namesake.body.functionName());
-    Body body = function == null ? graph.top() : function.body();
-    int node = body.find(namesake.body.name(namesake.node));
-    return node != Body.NONE
-        && Arrays.stream(body.consumers(node))
-            .anyMatch(reader -> body.isUsed(reader, Body.CONTROL));
   }
 
   /**

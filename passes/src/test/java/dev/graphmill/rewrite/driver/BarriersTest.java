@@ -431,4 +431,21 @@ class BarriersTest {
         .fetching("y")
         .leaves("Tanh=0, Identity=0");
   }
+
+  @Test
+  void groupedConvolutionStaysApartFromItsBiasUnderAnotherName() {
+    assertPasses("default")
+        .on(
+            """
+            def f(x: float, p: float) {
+              c = Conv2D(x, float[1,1,2,2], padding=VALID, strides=[1,1,1,1]); b = BiasAdd(c, float[2])
+              y = Relu(b); m = MatMul(p, float[2,3]); n = Neg(m, ^b); s = Shape(n); return y, s
+            }
+            x = Placeholder(shape=[1,2,2,4]); p = Placeholder(shape=[1,?])
+            call = PartitionedCall(x, p, f=f); y = Neg(call); s = Neg(call:1)
+            """)
+        .feeding("p", "float[1,2]")
+        .fetching("y", "s")
+        .leaves("PartitionedCall=0, Identity=1");
+  }
 }
