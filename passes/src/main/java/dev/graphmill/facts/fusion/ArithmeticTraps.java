@@ -5,6 +5,7 @@ import static dev.graphmill.facts.fusion.Operand.BIAS_ADD;
 import static dev.graphmill.facts.fusion.Operand.CONVOLUTION;
 import static dev.graphmill.facts.fusion.Operand.SCALE;
 
+import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.fusion.OptimizerTraps.Trap;
 import dev.graphmill.facts.shape.Shape;
@@ -147,7 +148,8 @@ final class ArithmeticTraps {
   }
 
   /**
-   * The optimizer cancels the two. It loses the first one's control inputs, and at times a sign.
+   * The optimizer cancels the two. It loses the first one's control inputs, its feed, the copy that
+   * it makes of a reference variable, and at times a sign.
    */
   private static Stream<Operand> inversePair(Operand second) {
     String op = second.body.opName(second.node);
@@ -162,8 +164,15 @@ final class ArithmeticTraps {
               boolean isPlain =
                   next.is(SELF_INVERSE)
                       && next.isReadDirectly()
-                      && !next.body.hasControlInputs(next.node);
+                      && !next.body.hasControlInputs(next.node)
+                      && !next.isFed()
+                      && !mayCopyReference(next);
               return first.body.opName(first.node).equals(op) && !isPlain;
             });
+  }
+
+  private static boolean mayCopyReference(Operand op) {
+    Effects effects = Effects.of(op.body.graph());
+    return effects.hasReferences() && effects.of(op.body).matters(op.node);
   }
 }

@@ -40,7 +40,7 @@ final class LinearTraps {
           new Trap(PER_CHANNEL, LinearTraps::otherLayout).needing(ANY_CONVOLUTION),
           new Trap(BIAS_ADD, LinearTraps::channelsSqueezed).needing(SQUEEZE),
           new Trap(BIAS_ADD, LinearTraps::convolutionWaits).needing(CONV_2D),
-          new Trap(PER_CHANNEL.union(ADD), LinearTraps::unsupportedOnceScaleIsGone)
+          new Trap(PER_CHANNEL.union(ADD), bias -> unsupportedOnceScaleIsGone(bias, false))
               .needing(ANY_CONVOLUTION),
           new Trap(PER_CHANNEL.union(ADD), LinearTraps::dilatedOverPadding).needing(CONV_2D),
           new Trap(BIAS, LinearTraps::placedDepthwiseInFunction).needing(DEPTHWISE),
@@ -53,6 +53,8 @@ final class LinearTraps {
   static final List<Trap> FOR_ODD_SIZES =
       List.of(
           new Trap(ADD, sum -> batchedScaledAndAdded(sum, true)).needing(BATCH_MAT_MUL),
+          new Trap(PER_CHANNEL.union(ADD), bias -> unsupportedOnceScaleIsGone(bias, true))
+              .needing(ANY_CONVOLUTION),
           new Trap(CONVOLUTION, LinearTraps::paddedAndPerhapsEmpty).needing(PAD));
 
   /** A trap only if the original kept the two apart. If it did not, it evidently runs fused. */
@@ -162,15 +164,23 @@ final class LinearTraps {
 
   /** Then only the fused bias gets through an empty batch with oneDNN, so a cut could do harm. */
   private static boolean mayHaveOneChannel(Operand convolution) {
-    return convolution.input(1).shape().dim(-2) == 1
-        && convolution.input(0).shape().dim(convolution.hasChannelsFirst() ? 1 : -1) <= 1;
+    return convolution.input(1).shape().dim(-2) == 1 && channelsOf(convolution) <= 1;
   }
 
   /** Once weights are constant, the optimizer itself clears the way between the op and a bias. */
-  private static Stream<Operand> unsupportedOnceScaleIsGone(Operand bias) {
+  private static Stream<Operand> unsupportedOnceScaleIsGone(Operand bias, boolean forSomeSizes) {
     return bias.operands(ANY_CONVOLUTION)
         .filter(linear -> !linear.isSameNode(bias.input(linear.slot)))
-        .filter(linear -> !linear.isFusable());
+        .filter(linear -> !linear.isFusable() && onlyMayHaveGroups(linear) == forSomeSizes);
+  }
+
+  private static boolean onlyMayHaveGroups(Operand convolution) {
+    return !convolution.attrs().string("padding").equals("EXPLICIT") && channelsOf(convolution) < 0;
+  }
+
+  /** Of the convolution's input; negative if they are not known. */
+  private static long channelsOf(Operand convolution) {
+    return convolution.input(0).shape().dim(convolution.hasChannelsFirst() ? 1 : -1);
   }
 
   /** The result loses the axes that the bias adds, and the kernel for a transposed input fails. */

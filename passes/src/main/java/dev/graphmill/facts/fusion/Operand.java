@@ -105,6 +105,7 @@ final class Operand {
     return around.hasControlInputs(last)
         || around.isUsed(last, Body.CONTROL)
         || around.hasControlInputs(around.inputNode(last, slot))
+        || around.useCount(around.inputNode(last, slot)) > 1
         || isTied()
         || operands(SCALE.union(LinearTraps.BATCH_MAT_MUL))
             .anyMatch(inner -> !is(LinearTraps.PAD) && inner.isTied());

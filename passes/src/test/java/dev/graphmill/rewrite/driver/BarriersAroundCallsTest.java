@@ -183,7 +183,7 @@ class BarriersAroundCallsTest {
             def add(x: float, v: resource) { one = Identity(1.0); w = AssignAddVariableOp(v, one); return x, ^w }
             x = Placeholder(shape=*); v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
             call = StatefulPartitionedCall(x, v, f=add); z = Identity(call); after = Relu(call, ^call)
-            c = Conv2D(after, float[2,3,2,4], padding=VALID, strides=[1,1,1,1]); m = Mul(c, float[4]); y = AddV2(m, float[4]{-0.0})
+            c = Conv2D(after, float[2,3,2,4], padding=VALID, strides=[1,1,1,1]); m = Mul(c, float[4], ^c); y = AddV2(m, float[4]{-0.0})
             """)
         .feeding("x", "float[2,2,4,4]")
         .initializing("i")

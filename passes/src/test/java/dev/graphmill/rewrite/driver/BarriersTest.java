@@ -242,6 +242,41 @@ class BarriersTest {
   }
 
   @Test
+  void fedNegationIsNotCancelledByTheNext() {
+    assertPasses("default")
+        .on(
+            "def f(a: float) { n = Neg(a); return n }; x = Placeholder(shape=[2]); n = Neg(x); c = PartitionedCall(n, f=f); y = Tanh(c)")
+        .feeding("n", "[0.5,0.7]")
+        .fetching("y")
+        .leaves("PartitionedCall=0, Identity=1");
+  }
+
+  @Test
+  void pairOfNegationsStillCopiesAReferenceVariable() {
+    assertPasses("default")
+        .on(
+            "v = VariableV2(shape=[]); i = Assign(v, 1.0); r = Identity(v); a = Neg(r, ^r); b = Neg(a); u = AssignSub(v, 0.25, ^a); y = AddV2(b, u)")
+        .initializing("i")
+        .fetching("y")
+        .leaves("Neg=2, Identity=2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 0", "', ^t', 1"})
+  void scaledConvolutionOfUnknownChannelsIsCutOnlyIfItWasHeldBack(String control, int barriers) {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=[?,2,2,?]); t = Neg(x); c = Conv2D(x, float[1,1,2,2], padding=VALID, strides=[1,1,1,1])
+            m = Mul(c, 0.5%s); b = BiasAdd(m, float[2]); i = Identity(b); y = Tanh(i)
+            """
+                .formatted(control))
+        .feeding("x", "float[1,2,2,2]")
+        .fetching("y")
+        .leaves("Identity=" + barriers);
+  }
+
+  @Test
   void fedNegationIsNotFoldedIntoASum() {
     assertPasses("default")
         .on(
