@@ -96,7 +96,9 @@ final class Comparison {
     if (agree(expected, actual, setting, tolerance)) {
       return new Finding(Verdict.HELD);
     }
-    if (!right.ran() && isRightWithoutRemapper(actual, setting, tolerance)) {
+    if (!right.ran()
+        && (isRightWithoutRemapper(actual, setting, tolerance)
+            || isRightWithoutChecks(actual, setting, tolerance))) {
       return new Finding(Verdict.HELD);
     }
     if (setting == Setting.ONE_DNN && isRightWithChannelsLast(actual, tolerance)) {
@@ -137,6 +139,14 @@ final class Comparison {
         workers
             .of(setting)
             .run(new WorkerMain.Request(original, config.build(), feeds, initializers, fetches));
+    return right.ran() && agree(right, actual, setting, tolerance);
+  }
+
+  /**
+   * A judge without the optimizer, which may lose a side effect while it prunes a failing check.
+   */
+  private boolean isRightWithoutChecks(Answer actual, Setting setting, double tolerance) {
+    Answer right = answer(WithoutChecks.of(original), Setting.PLAIN);
     return right.ran() && agree(right, actual, setting, tolerance);
   }
 

@@ -82,6 +82,7 @@ final class LinearTraps {
 
   /**
    * With oneDNN, the process crashes if a window of a dilated convolution lies wholly in padding.
+   * An empty batch has no windows, and gets the right shape only if the two are fused.
    */
   private static Stream<Operand> dilatedOverPadding(Operand bias) {
     return bias.operands(CONV_2D)
@@ -90,6 +91,7 @@ final class LinearTraps {
               long[] dilations = convolution.attrs().integers("dilations");
               return dilations.length == 4
                   && Arrays.stream(dilations).anyMatch(step -> step > 1)
+                  && convolution.input(0).shape().dim(0) != 0
                   && paddingsOf(convolution)
                       .anyMatch(amounts -> coversAWindow(amounts, dilations, convolution));
             });

@@ -112,7 +112,7 @@ final class ScaleCheck {
   }
 
   private void checkFixedOutput(String name, TfliteTensor output) {
-    Quantization given = output.quantization();
+    TfliteScales given = output.quantization();
     Fixed fixed = FIXED_OUTPUTS.get(name);
     if (fixed != null
         && (given.zeroPoint() != fixed.zeroPoint

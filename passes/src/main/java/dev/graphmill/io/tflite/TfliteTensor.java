@@ -18,9 +18,9 @@ record TfliteTensor(
     long[] shape,
     long[] signature,
     int buffer,
-    Quantization quantization) {
+    TfliteScales quantization) {
   static final TfliteTensor ABSENT =
-      new TfliteTensor("", "unknown", new long[] {0}, new long[0], 0, Quantization.NONE);
+      new TfliteTensor("", "unknown", new long[] {0}, new long[0], 0, TfliteScales.NONE);
 
   private static final int SHAPE = 0;
   private static final int TYPE = 1;
@@ -46,7 +46,7 @@ record TfliteTensor(
         shape,
         tensor.integers(SHAPE_SIGNATURE),
         tensor.int32(BUFFER),
-        Quantization.of(tensor.table(QUANTIZATION)));
+        TfliteScales.of(tensor.table(QUANTIZATION)));
   }
 
   /** Scalars, shapes and axes are constants too, and no weights. */

@@ -242,6 +242,19 @@ class BarriersTest {
   }
 
   @Test
+  void dilatedConvolutionOfAnEmptyBatchStaysFusedWithItsBias() {
+    assertPasses("default")
+        .on(
+            """
+            x = Placeholder(shape=[0,3,3,3]); i = Identity(x)
+            c = Conv2D(i, float[3,1,3,2], padding=EXPLICIT, strides=[1,1,1,1], dilations=[1,2,2,1], explicit_paddings=[0,0,0,2,0,2,0,0])
+            b = BiasAdd(c, float[2], ^x); y = Tanh(b)
+            """)
+        .fetching("y")
+        .leaves("Identity=0");
+  }
+
+  @Test
   void fedNegationIsNotCancelledByTheNext() {
     assertPasses("default")
         .on(

@@ -5,17 +5,17 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** How the integers of a TFLite tensor stand for real numbers. */
-record Quantization(float[] scales, long[] zeroPoints, int axis) {
-  static final Quantization NONE = new Quantization(new float[0], new long[0], 0);
+record TfliteScales(float[] scales, long[] zeroPoints, int axis) {
+  static final TfliteScales NONE = new TfliteScales(new float[0], new long[0], 0);
 
   private static final int SCALES = 2;
   private static final int ZERO_POINTS = 3;
   private static final int AXIS = 6;
 
-  static Quantization of(@Nullable FlatTable table) {
+  static TfliteScales of(@Nullable FlatTable table) {
     return table == null
         ? NONE
-        : new Quantization(table.floats(SCALES), table.longs(ZERO_POINTS), table.int32(AXIS));
+        : new TfliteScales(table.floats(SCALES), table.longs(ZERO_POINTS), table.int32(AXIS));
   }
 
   boolean isPresent() {
@@ -31,7 +31,7 @@ record Quantization(float[] scales, long[] zeroPoints, int axis) {
     return scales.length == 1 && zeroPoints.length == 1 ? zeroPoints[0] : 0;
   }
 
-  boolean isSameAs(Quantization other) {
+  boolean isSameAs(TfliteScales other) {
     return scale() == other.scale() && zeroPoint() == other.zeroPoint();
   }
 
