@@ -14,10 +14,10 @@ class ScaleCheckTest {
   /** An int8 tensor, from "SCALE/ZERO_POINT", or from "none". */
   private static TfliteTensor tensor(String text) {
     String[] parts = text.split("/", -1);
-    Quantization quantization =
+    TfliteScales quantization =
         text.equals("none")
-            ? Quantization.NONE
-            : new Quantization(
+            ? TfliteScales.NONE
+            : new TfliteScales(
                 new float[] {Float.parseFloat(parts[0])}, new long[] {Long.parseLong(parts[1])}, 0);
     return new TfliteTensor(text, "int8", new long[] {4}, new long[0], 0, quantization);
   }
