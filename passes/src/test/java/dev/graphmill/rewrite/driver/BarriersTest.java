@@ -246,9 +246,9 @@ class BarriersTest {
     assertPasses("default")
         .on(
             """
-            x = Placeholder(shape=[0,3,3,3]); i = Identity(x)
-            c = Conv2D(i, float[3,1,3,2], padding=EXPLICIT, strides=[1,1,1,1], dilations=[1,2,2,1], explicit_paddings=[0,0,0,2,0,2,0,0])
-            b = BiasAdd(c, float[2], ^x); y = Tanh(b)
+            x = Placeholder(shape=[0,2,2,1]); i = Identity(x); p = Pad(i, int32[4,2]{0,0,0,0,1,1,0,0})
+            c = Conv2D(p, float[1,1,1,2], padding=SAME, strides=[1,1,1,1], dilations=[1,2,2,1])
+            b = BiasAdd(c, float[2]); y = Tanh(b)
             """)
         .fetching("y")
         .leaves("Identity=0");
