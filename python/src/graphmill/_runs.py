@@ -69,10 +69,10 @@ class Run:
         self._java = opened.value()
         manifest = self._java.manifest()
         self.id: str = manifest.runId()
-        self.command: str = manifest.command()
-        self.tables: list[str] = list(manifest.tables().toArray())
-        self.counts: dict[str, int] = self._dict(manifest.counts())
-        self.errors: dict[str, int] = self._dict(manifest.errors())
+        self.command: str = manifest.request().command()
+        self.tables: list[str] = list(manifest.contents().tables().toArray())
+        self.counts: dict[str, int] = self._dict(manifest.totals().counts())
+        self.errors: dict[str, int] = self._dict(manifest.totals().errors())
         self.summary = summary
 
     def __repr__(self) -> str:
