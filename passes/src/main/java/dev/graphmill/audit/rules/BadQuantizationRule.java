@@ -13,7 +13,7 @@ final class BadQuantizationRule implements Rule, LayeredAudit.Check {
           "bad-quantization",
           Severity.ERROR,
           "A TFLite tensor has invalid quantization parameters: its scales do not match its zero points or its shape,"
-              + " its quantized dimension does not exist, or an int8 operator needs other scales. Only a `warning` if that depends on"
+              + " its quantized dimension does not exist, or an operator needs other scales or zero points. Only a `warning` if that depends on"
               + " whether XNNPACK runs the operator.",
           "Convert the model again with a current converter.");
 

@@ -84,7 +84,6 @@ final class FlatTable extends Table {
     return positions(field).mapToLong(bb::getInt).toArray();
   }
 
-  /** Where the four-byte items of a vector are. */
   /** Of a vector of 64-bit integers. */
   long[] longs(int field) {
     Span items = vector(field, Long.BYTES);
@@ -100,6 +99,7 @@ final class FlatTable extends Table {
     return values;
   }
 
+  /** Where the four-byte items of a vector are. */
   private IntStream positions(int field) {
     Span items = vector(field, Integer.BYTES);
     int first = items.start() - bb.arrayOffset();

@@ -22,6 +22,10 @@ record TfliteScales(float[] scales, long[] zeroPoints, int axis) {
     return scales.length > 0;
   }
 
+  boolean isByChannel() {
+    return scales.length > 1;
+  }
+
   /** As the interpreter has it: 0 unless one scale holds for the whole tensor. */
   float scale() {
     return scales.length == 1 ? scales[0] : 0;
