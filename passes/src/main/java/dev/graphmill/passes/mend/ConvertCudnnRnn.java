@@ -38,6 +38,18 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
   private static final OpSet UNPACKS =
       OpSet.of("CudnnRNNParamsToCanonical", "CudnnRNNParamsToCanonicalV2");
   private static final OpSet ALL = RUNS.union(PACKS, UNPACKS, OpSet.of("CudnnRNNParamsSize"));
+
+  /** Those ops of a replacement that a target may lack. */
+  private static final List<String> NEWER_OPS =
+      List.of(
+          "StatelessWhile",
+          "TensorListReserve",
+          "TensorListSetItem",
+          "TensorListStack",
+          "BatchMatMulV2",
+          "SelectV2",
+          "AddV2");
+
   private static final int MOST_CELLS = 256;
 
   // The inputs of the ops that run. Only the newest has the last.
@@ -73,7 +85,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
           || attrs.integer("num_proj") != 0
           || !attrs.string("input_mode").equals("linear_input")) {
         obstacle = "unusual-cell";
-      } else if (!rewriter.graph().mayUse("StatelessWhile")) {
+      } else if (!NEWER_OPS.stream().allMatch(rewriter.graph()::mayUse)) {
         obstacle = Refusal.TARGET_LACKS_OP.label();
       } else {
         Replacement replacement = new Replacement(new Formula(rewriter, node), mode);
@@ -104,7 +116,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
       this.node = formula.served();
       this.mode = mode;
       this.directions = body.attrs(node).string("direction").equals("bidirectional") ? 2 : 1;
-      this.inputs = body.dataInputs(node);
+      this.inputs = new ArrayList<>(body.dataInputs(node));
       this.timeMajor = !body.attrs(node).has("time_major") || body.attrs(node).bool("time_major");
     }
 
@@ -137,8 +149,19 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
           && length != CudnnWeights.length(mode, layers, directions, units, features)) {
         return "weights-do-not-fit";
       }
+      readVariablesAfterControls();
       formula.become(NodeSpec.forwarding(body, withSpareOutputs(network(layers))));
       return null;
+    }
+
+    /** An op reads a reference variable as it runs, so after an Assign that it waits for. */
+    private void readVariablesAfterControls() {
+      int[] controls = body.controlInputs(node);
+      inputs.replaceAll(
+          input ->
+              controls.length > 0 && body.outputType(input) != formula.typeOf(input)
+                  ? formula.add(formula.spec("Identity", input).controls(controls))
+                  : input);
     }
 
     /** A protected node keeps all its outputs. Those that hold cuDNN's scratch space are empty. */
@@ -247,6 +270,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
 
     @Nullable String ofHelper() {
       if (body.is(node, PACKS)) {
+        readVariablesAfterControls();
         List<Output> flat =
             inputs.stream()
                 .skip(FEATURES + 1)
@@ -264,6 +288,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
           && body.outputCount(node) != 4 * layers * directions * mode.gates) {
         return "weights-do-not-fit";
       }
+      readVariablesAfterControls();
       CudnnWeights weights =
           new CudnnWeights(
               formula, mode, (int) layers, directions, inputs.get(UNITS), inputs.get(FEATURES));
