@@ -3,6 +3,7 @@ package dev.graphmill.audit.rules;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.flow.Reachable;
 import dev.graphmill.facts.serving.Execution;
+import dev.graphmill.facts.serving.ShapeSources;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Site;
 import dev.graphmill.limits.Limits;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -52,10 +54,24 @@ final class ChangingSeeds {
           IntStream.concat(
                   Arrays.stream(body.nodesWithOp(ADVANCES)), IntStream.concat(reads, passedIn))
               .toArray();
-      known = Reachable.downstream(body, seeds);
+      known = computedFrom(body, seeds);
       byBody.put(body, known);
     }
     return known;
+  }
+
+  /** A node that only waits for a seed, or reads only its shape, does not change with it. */
+  private static BitSet computedFrom(Body body, int[] seeds) {
+    BitSet isSeed = new BitSet();
+    Arrays.stream(seeds).forEach(isSeed::set);
+    BitSet reached = new BitSet();
+    IntPredicate changes =
+        node ->
+            isSeed.get(node)
+                || (!body.is(node, ShapeSources.READS_ONLY_SHAPE)
+                    && body.dataInputs(node).stream().anyMatch(input -> reached.get(input.node())));
+    Reachable.extend(reached, body, true, changes, seeds);
+    return reached;
   }
 
   private boolean isPassedOne(Body function, int argument, int depth) {

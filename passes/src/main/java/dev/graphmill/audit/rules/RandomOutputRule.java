@@ -21,7 +21,7 @@ final class RandomOutputRule implements ServingRule {
           Severity.WARNING,
           "Dropout is still active in a signature. Other random ops that reach an output "
               + "are only `info`, since a model may sample on purpose. Dropout that is "
-              + "controlled by an input is not reported.",
+              + "controlled by an input is not reported, nor is a random tensor of which only the shape is read.",
           "Export the model with `training=False`, or run the `remove-dropout` pass.");
 
   private static final OpSet STATEFUL =
@@ -87,7 +87,7 @@ final class RandomOutputRule implements ServingRule {
   }
 
   private static void check(Audit audit, ServedModel.Run signature) {
-    Execution values = signature.values();
+    Execution values = signature.contents();
     List<Site> dropping = new ArrayList<>();
     List<Site> others = new ArrayList<>();
     ChangingSeeds seeds = new ChangingSeeds(signature.execution());

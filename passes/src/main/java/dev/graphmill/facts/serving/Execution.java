@@ -41,22 +41,30 @@ public final class Execution {
   private static final int UNTAKEN = 1000;
   private static final int UNSEEN = UNTAKEN + 1;
 
+  /** Which edges are followed. */
+  private enum Scope {
+    ALL,
+    VALUES,
+    CONTENTS
+  }
+
   private record Demand(Body body, Output tensor, int depth) {}
 
   private final Graph graph;
   private final Set<Output> feeds;
-  private final boolean onlyValues;
+  private final Scope scope;
   private final KnownScalars scalars;
   private final Set<Output> usedFeeds = new HashSet<>();
   private final Map<Body, int[]> depths = new LinkedHashMap<>();
+  private final Map<Body, int[]> shapeDepths = new HashMap<>();
   private final Map<Body, Set<Site>> callers = new HashMap<>();
   private final Map<Body, UntakenBranches> branches = new HashMap<>();
   private final Deque<Demand> pending = new ArrayDeque<>();
 
-  private Execution(Graph graph, Set<Output> feeds, List<Output> fetches, boolean onlyValues) {
+  private Execution(Graph graph, Set<Output> feeds, List<Output> fetches, Scope scope) {
     this.graph = graph;
     this.feeds = feeds;
-    this.onlyValues = onlyValues;
+    this.scope = scope;
     this.scalars = new KnownScalars(feeds);
     fetches.forEach(fetch -> demand(graph.top(), fetch, 0));
     while (!pending.isEmpty()) {
@@ -66,12 +74,17 @@ public final class Execution {
 
   /** All that runs. A fetch with the port {@link Body#CONTROL} is a node to run for its effect. */
   public static Execution of(Graph graph, Set<Output> feeds, List<Output> fetches) {
-    return new Execution(graph, feeds, fetches, false);
+    return new Execution(graph, feeds, fetches, Scope.ALL);
   }
 
   /** Only what the fetched values are computed from: no control edge is followed. */
   public static Execution ofValues(Graph graph, Set<Output> feeds, List<Output> fetches) {
-    return new Execution(graph, feeds, fetches, true);
+    return new Execution(graph, feeds, fetches, Scope.VALUES);
+  }
+
+  /** As {@link #ofValues}, without the tensors of which only the shape is read. */
+  public static Execution ofContents(Graph graph, Set<Output> feeds, List<Output> fetches) {
+    return new Execution(graph, feeds, fetches, Scope.CONTENTS);
   }
 
   public Need need(Site site) {
@@ -150,7 +163,7 @@ public final class Execution {
     } else if (isNews) {
       demandDataInputs(body, node, depth);
     }
-    if (isNews && !onlyValues) {
+    if (isNews && scope == Scope.ALL) {
       for (int control : body.controlInputs(node)) {
         demand(body, new Output(control, Body.CONTROL), depth);
       }
@@ -166,6 +179,9 @@ public final class Execution {
   private void demandDataInputs(Body body, int node, int depth) {
     if (body.is(node, Ops.ARGUMENT)) {
       callersOf(body).forEach(call -> demandArgument(call, body, node));
+    } else if (scope == Scope.CONTENTS && body.is(node, ShapeSources.READS_ONLY_SHAPE)) {
+      ShapeSources.of(body, node, tensor -> noteShapeRead(body, tensor, depth))
+          .forEach(source -> demand(body, source, depth));
     } else if (body.is(node, Ops.MERGE)) {
       UntakenBranches untaken =
           branches.computeIfAbsent(body, same -> new UntakenBranches(body, scalars));
@@ -182,6 +198,16 @@ public final class Execution {
         enterWholeFunctions(new Site(body, node), depth);
       }
     }
+  }
+
+  /** Returns whether the shape is needed more surely than was known. */
+  private boolean noteShapeRead(Body body, Output tensor, int depth) {
+    int[] ofBody = shapeDepths.computeIfAbsent(body, Execution::allUnseen);
+    if (isFed(body, tensor) || depth >= ofBody[tensor.node()]) {
+      return false;
+    }
+    ofBody[tensor.node()] = depth;
+    return true;
   }
 
   private boolean opensUndecidedBranch(Body body, int node) {
@@ -254,7 +280,7 @@ public final class Execution {
    * Functions from before TensorFlow 2 list no control results, and fill their tables all the same.
    */
   private void demandEffects(Body function, int depth) {
-    if (onlyValues) {
+    if (scope != Scope.ALL) {
       return;
     }
     int[] listed = function.controlResults();

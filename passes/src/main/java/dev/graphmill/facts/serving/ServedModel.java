@@ -63,6 +63,10 @@ public final class ServedModel {
     public Execution values() {
       return Execution.ofValues(graph, feeds, fetches);
     }
+
+    public Execution contents() {
+      return Execution.ofContents(graph, feeds, fetches);
+    }
   }
 
   private final MetaGraph meta;
