@@ -67,9 +67,9 @@ final class RecentAttrs {
     if (twins == null) {
       twins = new Attrs[shared.length];
     }
-    int slot = wanted.hashBesidesAnnotations() & (twins.length - 1);
+    int slot = (wanted.hashBesidesAnnotations() + 31 * wanted.op.id()) & (twins.length - 1);
     Attrs known = twins[slot];
-    if (known == null || !known.equalsBesidesAnnotations(wanted)) {
+    if (known == null || known.op != wanted.op || !known.equalsBesidesAnnotations(wanted)) {
       known = wanted;
       twins[slot] = known;
     }

@@ -20,6 +20,20 @@ public final class Ops {
   public static final OpSet NO_OP = OpSet.of("NoOp");
   public static final OpSet IDENTITY = OpSet.of("Identity");
   public static final OpSet ANY_IDENTITY = OpSet.of("Identity", "IdentityN");
+
+  /** These hand their input on unchanged, and are there for gradients or for debugging. */
+  public static final OpSet TRAINING_IDENTITY =
+      OpSet.of(
+          "StopGradient",
+          "PreventGradient",
+          "CheckNumerics",
+          "CheckNumericsV2",
+          "Print",
+          "DebugIdentity",
+          "DebugIdentityV2",
+          "DebugIdentityV3",
+          "DebugGradientIdentity");
+
   public static final OpSet PLACEHOLDER =
       OpSet.of("Placeholder", "PlaceholderV2", "PlaceholderWithDefault");
 

@@ -105,7 +105,7 @@ final class Comparison {
       return new Finding(Verdict.HELD);
     }
     if (setting == Setting.ONE_DNN && isEmptyAsWritten(expected, actual, tolerance)) {
-      return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
+      return new Finding(Verdict.EMPTY_AS_WRITTEN);
     }
     if (!right.ran() && !actual.ran() && !actual.killed() && cause(right).equals(cause(actual))) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL); // It lost a node that must fail.

@@ -13,6 +13,8 @@ record Finding(Finding.Verdict verdict, String symptom, String detail) {
     ORIGINAL_VARIES,
     /** With the optimizer on, the original is itself wrong, as its answer with it off shows. */
     OPTIMIZER_CHANGES_ORIGINAL,
+    /** Only the shape of an empty result changes, to the one that oneDNN gives without fusing. */
+    EMPTY_AS_WRITTEN,
     FAULT
   }
 

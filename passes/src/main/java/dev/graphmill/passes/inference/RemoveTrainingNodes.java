@@ -30,17 +30,7 @@ public final class RemoveTrainingNodes extends PatternPass {
                 "remove-training-nodes", "Removes nodes that only serve gradients or debugging.")
             .mayChange(
                 "Gradients. Also, nothing is printed, asserted or checked for NaN any more."),
-        op(
-                "StopGradient",
-                "PreventGradient",
-                "CheckNumerics",
-                "CheckNumericsV2",
-                "Print",
-                "DebugIdentity",
-                "DebugIdentityV2",
-                "DebugIdentityV3",
-                "DebugGradientIdentity")
-            .becomes(RemoveTrainingNodes::forward),
+        op(Ops.TRAINING_IDENTITY).becomes(RemoveTrainingNodes::forward),
         op("Assert", "PrintV2").becomes(RemoveTrainingNodes::silence),
         op(Ops.ANY_IDENTITY.union(Ops.PARTITIONED_CALL))
             .where(

@@ -28,19 +28,7 @@ import org.tensorflow.proto.NodeDef;
 public final class EditReview {
   /** These hand on their input's buffer, so making one an Identity takes no copy away. */
   private static final OpSet SHARES_BUFFER =
-      Ops.ANY_IDENTITY.union(
-          Ops.SWITCH,
-          Ops.MERGE,
-          OpSet.of(
-              "StopGradient",
-              "PreventGradient",
-              "CheckNumerics",
-              "CheckNumericsV2",
-              "Print",
-              "DebugIdentity",
-              "DebugIdentityV2",
-              "DebugIdentityV3",
-              "DebugGradientIdentity"));
+      Ops.ANY_IDENTITY.union(Ops.SWITCH, Ops.MERGE, Ops.TRAINING_IDENTITY);
 
   private final Proposal edit;
   private final Guards guards;
