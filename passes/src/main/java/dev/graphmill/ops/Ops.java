@@ -34,6 +34,14 @@ public final class Ops {
           "DebugIdentityV3",
           "DebugGradientIdentity");
 
+  /** These give their input's shape, or a count of it. */
+  public static final OpSet TELLS_SHAPE = OpSet.of("Shape", "ShapeN", "Size", "Rank");
+
+  public static final OpSet FILLS_SHAPE = OpSet.of("ZerosLike", "OnesLike");
+
+  /** Their result is the same whatever values their input holds. */
+  public static final OpSet READS_ONLY_SHAPE = TELLS_SHAPE.union(FILLS_SHAPE);
+
   public static final OpSet PLACEHOLDER =
       OpSet.of("Placeholder", "PlaceholderV2", "PlaceholderWithDefault");
 

@@ -4,7 +4,6 @@ import dev.graphmill.graph.Body;
 import dev.graphmill.graph.FactKey;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Site;
-import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.OpSignature;
 import dev.graphmill.ops.Ops;
 import java.util.BitSet;
@@ -16,7 +15,6 @@ import java.util.BitSet;
  */
 final class AtImport {
   private static final FactKey<BitSet> COMPUTABLE = FactKey.untilEdited();
-  private static final OpSet OF_SHAPE_ALONE = OpSet.of("Shape", "ShapeN", "Size", "Rank");
 
   private AtImport() {}
 
@@ -45,7 +43,7 @@ final class AtImport {
         int reader = body.useConsumer(use);
         if (body.usePort(use) != Body.CONTROL
             && computable.get(reader)
-            && !body.is(reader, OF_SHAPE_ALONE)) {
+            && !body.is(reader, Ops.TELLS_SHAPE)) {
           computable.clear(reader);
           unknown.add(reader);
         }

@@ -3,11 +3,11 @@ package dev.graphmill.audit.rules;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.flow.Reachable;
 import dev.graphmill.facts.serving.Execution;
-import dev.graphmill.facts.serving.ShapeSources;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Site;
 import dev.graphmill.limits.Limits;
 import dev.graphmill.ops.OpSet;
+import dev.graphmill.ops.Ops;
 import dev.graphmill.tensor.DataTypes;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -68,7 +68,7 @@ final class ChangingSeeds {
     IntPredicate changes =
         node ->
             isSeed.get(node)
-                || (!body.is(node, ShapeSources.READS_ONLY_SHAPE)
+                || (!body.is(node, Ops.READS_ONLY_SHAPE)
                     && body.dataInputs(node).stream().anyMatch(input -> reached.get(input.node())));
     Reachable.extend(reached, body, true, changes, seeds);
     return reached;

@@ -179,7 +179,7 @@ public final class Execution {
   private void demandDataInputs(Body body, int node, int depth) {
     if (body.is(node, Ops.ARGUMENT)) {
       callersOf(body).forEach(call -> demandArgument(call, body, node));
-    } else if (scope == Scope.CONTENTS && body.is(node, ShapeSources.READS_ONLY_SHAPE)) {
+    } else if (scope == Scope.CONTENTS && body.is(node, Ops.READS_ONLY_SHAPE)) {
       ShapeSources.of(body, node, tensor -> noteShapeRead(body, tensor, depth))
           .forEach(source -> demand(body, source, depth));
     } else if (body.is(node, Ops.MERGE)) {

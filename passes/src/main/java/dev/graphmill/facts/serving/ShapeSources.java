@@ -15,9 +15,7 @@ import java.util.function.Predicate;
  * Finds the tensors whose values decide a shape, such as the mask that a Where reads. It is an
  * estimate from ops and types, which stays in one body and stops at a Merge.
  */
-public final class ShapeSources {
-  public static final OpSet READS_ONLY_SHAPE =
-      OpSet.of("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike");
+final class ShapeSources {
 
   /** Other ops take their data first, and their sizes as integers after it. */
   private static final OpSet SIZED_BY_ANY_INPUT =

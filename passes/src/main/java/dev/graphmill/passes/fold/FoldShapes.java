@@ -25,9 +25,7 @@ public final class FoldShapes implements NodePass {
       new PassInfo(
           "fold-shapes", "Replaces values that depend only on static shapes with constants.");
 
-  private static final OpSet READS_SHAPE = OpSet.of("Shape", "ShapeN", "Size", "Rank");
-  private static final OpSet FILLS_SHAPE = OpSet.of("ZerosLike", "OnesLike");
-  private static final OpSet OPS = READS_SHAPE.union(FILLS_SHAPE, Evaluator.OPS, Ops.ANY_IDENTITY);
+  private static final OpSet OPS = Ops.READS_ONLY_SHAPE.union(Evaluator.OPS, Ops.ANY_IDENTITY);
   private static final int LARGEST_FILL = 1 << 16;
 
   @Override
@@ -45,10 +43,10 @@ public final class FoldShapes implements NodePass {
     Body body = rewriter.body();
     BitSet fromShape = new BitSet();
     return node -> {
-      if (!fromShape.isEmpty() || body.is(node, READS_SHAPE)) {
+      if (!fromShape.isEmpty() || body.is(node, Ops.TELLS_SHAPE)) {
         foldValue(rewriter, node, fromShape);
       }
-      if (body.is(node, FILLS_SHAPE)) {
+      if (body.is(node, Ops.FILLS_SHAPE)) {
         foldFill(rewriter, node);
       }
     };
@@ -73,7 +71,7 @@ public final class FoldShapes implements NodePass {
   /** {@code fromShape} collects the nodes that are computed from a shape. */
   private static void foldValue(Rewriter rewriter, int node, BitSet fromShape) {
     Body body = rewriter.body();
-    if (!body.is(node, READS_SHAPE) && !readsAny(body, node, fromShape)) {
+    if (!body.is(node, Ops.TELLS_SHAPE) && !readsAny(body, node, fromShape)) {
       return;
     }
     if (body.is(node, Ops.ANY_IDENTITY)) {
@@ -83,7 +81,7 @@ public final class FoldShapes implements NodePass {
       List<Tensor> values = knownOutputs(body, rewriter.shapes(), node);
       if (values != null) {
         rewriter.replaceWithConstants(node, values);
-      } else if (body.is(node, READS_SHAPE)) {
+      } else if (body.is(node, Ops.TELLS_SHAPE)) {
         rewriter.decline(node, "sizes-unknown");
       }
     }

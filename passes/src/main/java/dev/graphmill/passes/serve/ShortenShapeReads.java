@@ -24,7 +24,7 @@ public final class ShortenShapeReads implements BodyPass {
           "shorten-shape-reads",
           "Reads a shape from the earliest tensor that has it, so that equal reads merge and ops that ran only to give a shape can be pruned.");
   private static final OpSet SHAPE = OpSet.of("Shape");
-  private static final OpSet READS_ONLY_SHAPE = SHAPE.union(OpSet.of("ZerosLike", "OnesLike"));
+  private static final OpSet READS_ONLY_SHAPE = SHAPE.union(Ops.FILLS_SHAPE);
 
   /** How far the search goes, which keeps the time linear. */
   private static final int MOST_TENSORS = 64;

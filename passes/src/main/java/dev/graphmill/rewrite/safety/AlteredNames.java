@@ -6,7 +6,6 @@ import dev.graphmill.facts.protect.ChosenNames;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.graph.Output;
-import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
 import dev.graphmill.ops.Types;
 import java.util.ArrayList;
@@ -36,8 +35,6 @@ import java.util.function.Predicate;
  * </ul>
  */
 public final class AlteredNames {
-  private static final OpSet READS_ONLY_SHAPE =
-      OpSet.of("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike");
 
   /** No pattern has more nodes. Past this, all that a changed node used to read is given up. */
   private static final int LARGEST_PATTERN = 64;
@@ -61,7 +58,7 @@ public final class AlteredNames {
     this.top = top;
     this.originalSize = top.size();
     this.firstOfGroup = originalSize;
-    Arrays.stream(top.nodesWithOp(READS_ONLY_SHAPE)).forEach(shapeReaders::set);
+    Arrays.stream(top.nodesWithOp(Ops.READS_ONLY_SHAPE)).forEach(shapeReaders::set);
   }
 
   /** Call before a node is made to read a tensor that stands for one of its inputs. */
@@ -130,7 +127,7 @@ public final class AlteredNames {
     inputsBefore = inputsBefore.isEmpty() ? inputsBefore : new HashMap<>();
     changed = changed.isEmpty() ? changed : new HashSet<>();
     for (int node = firstOfGroup; node < top.size(); node++) {
-      shapeReaders.set(node, top.is(node, READS_ONLY_SHAPE));
+      shapeReaders.set(node, top.is(node, Ops.READS_ONLY_SHAPE));
     }
     firstOfGroup = top.size();
   }

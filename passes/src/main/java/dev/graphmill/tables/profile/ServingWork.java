@@ -43,8 +43,6 @@ public final class ServingWork {
   /** A function is walked once for each call of it. This keeps the total work linear. */
   private static final int VISITS_PER_NODE = 16;
 
-  private static final OpSet READS_SHAPE =
-      OpSet.of("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike");
   private static final OpSet OPENS_BRANCH = Ops.SWITCH.union(Ops.ENTER);
   private static final OpSet CLOSES_BRANCH = Ops.MERGE.union(Ops.EXIT);
 
@@ -134,7 +132,7 @@ public final class ServingWork {
     Arrays.stream(roots).forEach(pending::add);
     while (!pending.isEmpty()) {
       int node = pending.pop();
-      if (!needed.get(node) && !body.is(node, READS_SHAPE)) {
+      if (!needed.get(node) && !body.is(node, Ops.READS_ONLY_SHAPE)) {
         needed.set(node);
         for (int slot = 0; slot < body.inputCount(node); slot++) {
           pending.add(body.inputNode(node, slot));
