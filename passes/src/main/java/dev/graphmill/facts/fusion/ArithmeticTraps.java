@@ -23,6 +23,10 @@ import java.util.stream.Stream;
 final class ArithmeticTraps {
   private static final OpSet RESHAPE = OpSet.of("Reshape");
   private static final OpSet NEG = OpSet.of("Neg");
+  private static final OpSet TRANSPOSE = OpSet.of("Transpose", "ConjugateTranspose");
+  private static final OpSet ABSORBS_TRANSPOSE =
+      TRANSPOSE.union(
+          OpSet.of("MatMul", "SparseMatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"));
   private static final OpSet SELF_INVERSE =
       OpSet.of("Neg", "Reciprocal", "LogicalNot", "Invert", "Conj");
   private static final OpSet KEEPS_VALUES =
@@ -43,6 +47,7 @@ final class ArithmeticTraps {
           new Trap(ADD, ArithmeticTraps::biasThenMatrix).needing(BIAS_ADD),
           new Trap(ADD.union(OpSet.of("AddN")), ArithmeticTraps::switchedAndDoubled),
           new Trap(ADD.union(OpSet.of("Sub")), ArithmeticTraps::fedNegation).needing(NEG),
+          new Trap(ABSORBS_TRANSPOSE, ArithmeticTraps::fedTranspose).needing(TRANSPOSE),
           new Trap(SCALE, ArithmeticTraps::convolutionScaledTwice).needing(CONVOLUTION),
           new Trap(Ops.FUSED_BATCH_NORM, ArithmeticTraps::waitingBatchNorm).takingControls(),
           new Trap(Ops.IN_PLACE, ArithmeticTraps::overwritesInversePair),
@@ -100,6 +105,11 @@ final class ArithmeticTraps {
    */
   private static Stream<Operand> fedNegation(Operand sum) {
     return sum.operands(NEG).filter(Operand::isFed);
+  }
+
+  /** The optimizer folds a Transpose into a product or into its inverse, even if it is fed. */
+  private static Stream<Operand> fedTranspose(Operand reader) {
+    return reader.operands(TRANSPOSE).filter(Operand::isFed);
   }
 
   /** The optimizer aborts while it moves the second factor into the filter. */

@@ -53,9 +53,12 @@ final class LinearTraps {
   static final List<Trap> FOR_ODD_SIZES =
       List.of(
           new Trap(ADD, sum -> batchedScaledAndAdded(sum, true)).needing(BATCH_MAT_MUL),
-          new Trap(PER_CHANNEL.union(ADD), bias -> unsupportedOnceScaleIsGone(bias, true))
-              .needing(ANY_CONVOLUTION),
           new Trap(CONVOLUTION, LinearTraps::paddedAndPerhapsEmpty).needing(PAD));
+
+  /** Right unless the channels, which are not known, turn out to make groups. */
+  static final Trap SCALED_AND_PERHAPS_GROUPED =
+      new Trap(PER_CHANNEL.union(ADD), bias -> unsupportedOnceScaleIsGone(bias, true))
+          .needing(ANY_CONVOLUTION);
 
   /** A trap only if the original kept the two apart. If it did not, it evidently runs fused. */
   static final Trap UNSUPPORTED =
@@ -82,7 +85,7 @@ final class LinearTraps {
 
   /**
    * With oneDNN, the process crashes if a window of a dilated convolution lies wholly in padding.
-   * An empty batch has no windows, and gets the right shape only if the two are fused.
+   * An empty batch has no windows, and runs only if the two are fused.
    */
   private static Stream<Operand> dilatedOverPadding(Operand bias) {
     return bias.operands(CONV_2D)
@@ -91,7 +94,7 @@ final class LinearTraps {
               long[] dilations = convolution.attrs().integers("dilations");
               return dilations.length == 4
                   && Arrays.stream(dilations).anyMatch(step -> step > 1)
-                  && convolution.input(0).shape().dim(0) != 0
+                  && convolution.shapeOfInput(0).dim(0) != 0
                   && paddingsOf(convolution)
                       .anyMatch(amounts -> coversAWindow(amounts, dilations, convolution));
             });
@@ -174,6 +177,18 @@ final class LinearTraps {
     return bias.operands(ANY_CONVOLUTION)
         .filter(linear -> !linear.isSameNode(bias.input(linear.slot)))
         .filter(linear -> !linear.isFusable() && onlyMayHaveGroups(linear) == forSomeSizes);
+  }
+
+  /** Whether the optimizer is sure to clear the way from this convolution to its bias. */
+  static boolean losesItsScale(Operand convolution) {
+    Operand scaled = convolution.reader().input(convolution.slot);
+    return !convolution.isHeldBack()
+        && convolution.input(1).is(Ops.CONST)
+        && scaled.operands(Ops.CONST).findAny().isPresent();
+  }
+
+  static boolean isPerhapsGrouped(Operand convolution) {
+    return !convolution.isFusable() && onlyMayHaveGroups(convolution);
   }
 
   private static boolean onlyMayHaveGroups(Operand convolution) {

@@ -208,6 +208,11 @@ final class Operand {
         : StatedShapes.of(search.shapes.apply(body), body, place.tensor());
   }
 
+  /** This holds for every caller, whereas {@link #input(int)} may follow just one of them. */
+  Shape shapeOfInput(int index) {
+    return StatedShapes.of(search.shapes.apply(body), body, body.input(node, index));
+  }
+
   /** The value, if it is small and the optimizer can fold it. */
   @Nullable Tensor value() {
     return value(DEEPEST_CONSTANT);

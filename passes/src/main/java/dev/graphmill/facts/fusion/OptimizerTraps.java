@@ -133,24 +133,49 @@ public final class OptimizerTraps {
   /** The fusions that are wrong only in some runs, and that the original may have been without. */
   private List<Cut> newlyFused(Supplier<OptimizerTraps> original) {
     List<Cut> doubtful = find(LinearTraps.FOR_ODD_SIZES);
+    List<Cut> scaled = find(List.of(LinearTraps.SCALED_AND_PERHAPS_GROUPED));
     List<Cut> unsupported = find(List.of(LinearTraps.UNSUPPORTED));
     List<Cut> found = new ArrayList<>();
-    if (doubtful.isEmpty() && unsupported.isEmpty()) {
+    if (doubtful.isEmpty() && scaled.isEmpty() && unsupported.isEmpty()) {
       return found;
     }
     OptimizerTraps earlier = original.get();
-    if (!doubtful.isEmpty()) {
-      List<Cut> before = earlier.find(LinearTraps.FOR_ODD_SIZES);
-      if (doubtful.size() > before.size()
-          || before.stream().anyMatch(cut -> cut.operand.isHeldBack())) {
-        found.addAll(doubtful);
+    for (Trap trap : LinearTraps.FOR_ODD_SIZES) {
+      List<Cut> ofKind = doubtful.stream().filter(cut -> cut.trap.equals(trap)).toList();
+      if (!ofKind.isEmpty() && !earlier.fusesAtLeast(ofKind.size(), trap)) {
+        found.addAll(ofKind);
       }
+    }
+    if (!scaled.isEmpty() && !earlier.fusesAllThatMayHaveGroups(scaled.size())) {
+      found.addAll(scaled);
     }
     if (!unsupported.isEmpty()
         && (earlier.mergesConstantSwitch() || earlier.awaitsUnsupportedBias())) {
       found.addAll(unsupported);
     }
     return found;
+  }
+
+  private boolean fusesAtLeast(int count, Trap trap) {
+    List<Cut> cuts = find(List.of(trap));
+    return cuts.size() >= count && cuts.stream().noneMatch(cut -> cut.operand.isHeldBack());
+  }
+
+  /** A count alone would let a convolution that is pruned vouch for one that is newly fused. */
+  private boolean fusesAllThatMayHaveGroups(int atLeast) {
+    List<Cut> cuts = find(List.of(LinearTraps.SCALED_AND_PERHAPS_GROUPED));
+    long convolutions =
+        graph.bodies().stream()
+            .filter(Body::isRewritable)
+            .flatMap(
+                body ->
+                    Arrays.stream(body.nodesWithOp(LinearTraps.ANY_CONVOLUTION))
+                        .mapToObj(node -> Operand.start(this, body, node)))
+            .filter(LinearTraps::isPerhapsGrouped)
+            .count();
+    return cuts.size() >= Math.max(atLeast, convolutions)
+        && cuts.stream().allMatch(cut -> LinearTraps.losesItsScale(cut.operand))
+        && !mergesConstantSwitch();
   }
 
   /** A control edge from the bias keeps it from being fused, but goes with the node that waits. */

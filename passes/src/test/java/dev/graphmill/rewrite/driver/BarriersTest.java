@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Graph;
 import dev.graphmill.programs.Served;
 import dev.graphmill.testing.GraphText;
 import dev.graphmill.testing.TensorFlowOracle;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.GraphDef;
 
@@ -243,15 +245,18 @@ class BarriersTest {
 
   @Test
   void dilatedConvolutionOfAnEmptyBatchStaysFusedWithItsBias() {
-    assertPasses("default")
-        .on(
+    GraphDef before =
+        GraphText.parse(
             """
             x = Placeholder(shape=[0,2,2,1]); i = Identity(x); p = Pad(i, int32[4,2]{0,0,0,0,1,1,0,0})
             c = Conv2D(p, float[1,1,1,2], padding=SAME, strides=[1,1,1,1], dilations=[1,2,2,1])
             b = BiasAdd(c, float[2]); y = Tanh(b)
-            """)
-        .fetching("y")
-        .leaves("Identity=0");
+            """);
+    // Where oneDNN is the default, not even the original runs in this process, which fuses nothing.
+    Graph after =
+        assertPasses("default").on(before).fetching("y").withoutTensorFlow().leaves("Identity=0");
+    Served.assertSame(
+        before, after.toProto(), TensorFlowOracle.feedsFor(before, 1), List.of(), List.of("y"), 0);
   }
 
   @Test
@@ -287,6 +292,72 @@ class BarriersTest {
         .feeding("x", "float[1,2,2,2]")
         .fetching("y")
         .leaves("Identity=" + barriers);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "d = Neg(x)",
+        "d = Conv2D(x, float[1,1,2,2], WINDOW); n = Mul(d, 0.25); e = BiasAdd(n, float[2])",
+        "q = Pad(x, int32[4,2]{0,0,1,1,1,1,0,0}); d = Conv2D(q, float[1,1,2,2], WINDOW)"
+      })
+  void groupedConvolutionWhoseScaleBecomesConstantIsCutWhateverIsPruned(String pruned) {
+    assertPasses("inference")
+        .on(
+            """
+            x = Placeholder(shape=[?,2,2,?]); %s; c = Conv2D(x, float[1,1,2,2], WINDOW)
+            k = CheckNumerics(0.5, message=m); m = Mul(c, k); b = BiasAdd(m, float[2]); y = Tanh(b)
+            """
+                .formatted(pruned)
+                .replace("WINDOW", WINDOW))
+        .feeding("x", "float[1,2,2,4]")
+        .fetching("y")
+        .leaves("CheckNumerics=0, Identity=1");
+  }
+
+  @Test
+  void groupedConvolutionOfABranchStaysApartFromItsBiasOnceItsFilterIsConstant() {
+    assertPasses("inference")
+        .on(
+            """
+            def scaled(x: float, w: float) { c = Conv2D(x, w, %s); m = Mul(c, 0.5); b = BiasAdd(m, float[2]); return b }
+            def same(x: float, w: float) { return x }
+            x = Placeholder(shape=[?,2,2,?]); w = CheckNumerics(float[1,1,2,2], message=m)
+            i = StatelessIf(true, x, w, then_branch=scaled, else_branch=same); y = Tanh(i)
+            """
+                .formatted(WINDOW))
+        .feeding("x", "float[1,2,2,4]")
+        .fetching("y")
+        .leaves("StatelessIf=0, Identity=1");
+  }
+
+  @Test
+  void dilatedConvolutionIsCutUnlessEveryCallerHasAnEmptyBatch() {
+    assertPasses("fold-identity")
+        .on(
+            """
+            def f(x: float) {
+              c = Conv2D(x, float[1,1,1,2], padding=EXPLICIT, strides=[1,1,1,1], dilations=[1,2,2,1], explicit_paddings=[0,0,2,2,2,2,0,0])
+              b = BiasAdd(c, float[2]); return b
+            }
+            e = Placeholder(shape=[0,2,2,1]); x = Placeholder(shape=[1,2,2,1]); i = Identity(x); n = Neg(i)
+            also = PartitionedCall(e, f=f); y = PartitionedCall(n, f=f)
+            """)
+        .fetching("y", "also")
+        .withoutTensorFlow()
+        .leaves("Identity=1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Transpose(k, [1,0])", "MatMul(k, x)", "BatchMatMulV2(x, k)"})
+  void fedTransposeIsNotFoldedIntoItsReader(String reader) {
+    assertPasses("inference")
+        .on(
+            "x = Placeholder(shape=[2,2]); t = Transpose(x, [1,0]); k = CheckNumerics(t, message=m); r = %s; y = Tanh(r)"
+                .formatted(reader))
+        .feeding("t", "float[2,2]{0.1,0.2,0.3,0.4}")
+        .fetching("y")
+        .leaves("CheckNumerics=0, Identity=1");
   }
 
   @Test
