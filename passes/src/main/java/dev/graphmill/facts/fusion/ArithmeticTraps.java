@@ -46,8 +46,8 @@ final class ArithmeticTraps {
       List.of(
           new Trap(ADD, ArithmeticTraps::biasThenMatrix).needing(BIAS_ADD),
           new Trap(ADD.union(OpSet.of("AddN")), ArithmeticTraps::switchedAndDoubled),
-          new Trap(ADD.union(OpSet.of("Sub")), ArithmeticTraps::fedNegation).needing(NEG),
-          new Trap(ABSORBS_TRANSPOSE, ArithmeticTraps::fedTranspose).needing(TRANSPOSE),
+          new Trap(ADD.union(OpSet.of("Sub")), ArithmeticTraps::skippedNegation).needing(NEG),
+          new Trap(ABSORBS_TRANSPOSE, ArithmeticTraps::skippedTranspose).needing(TRANSPOSE),
           new Trap(SCALE, ArithmeticTraps::convolutionScaledTwice).needing(CONVOLUTION),
           new Trap(Ops.FUSED_BATCH_NORM, ArithmeticTraps::waitingBatchNorm).takingControls(),
           new Trap(Ops.IN_PLACE, ArithmeticTraps::overwritesInversePair),
@@ -100,16 +100,23 @@ final class ArithmeticTraps {
         && caller.input(site.node(), one).equals(caller.input(site.node(), other));
   }
 
-  /**
-   * The optimizer makes {@code a + -b} a difference even if the Neg is fed, and so skips the feed.
-   */
-  private static Stream<Operand> fedNegation(Operand sum) {
-    return sum.operands(NEG).filter(Operand::isFed);
+  /** The optimizer makes {@code a + -b} a difference, and so skips the Neg. */
+  private static Stream<Operand> skippedNegation(Operand sum) {
+    return sum.operands(NEG).filter(ArithmeticTraps::mustNotBeSkipped);
   }
 
-  /** The optimizer folds a Transpose into a product or into its inverse, even if it is fed. */
-  private static Stream<Operand> fedTranspose(Operand reader) {
-    return reader.operands(TRANSPOSE).filter(Operand::isFed);
+  /** The optimizer folds a Transpose into a product, and cancels it with its inverse. */
+  private static Stream<Operand> skippedTranspose(Operand reader) {
+    return reader
+        .operands(TRANSPOSE)
+        .filter(
+            first -> mustNotBeSkipped(first) || (reader.is(TRANSPOSE) && mayCopyReference(first)));
+  }
+
+  /** It is fed, or a write may wait for its copy of a variable without waiting for this reader. */
+  private static boolean mustNotBeSkipped(Operand op) {
+    boolean isShared = !op.isReadDirectly() || op.body.useCount(op.node) > 1;
+    return op.isFed() || (isShared && mayCopyReference(op));
   }
 
   /** The optimizer aborts while it moves the second factor into the filter. */
@@ -140,7 +147,8 @@ final class ArithmeticTraps {
 
   /** With the pair gone, the op would write into the tensor before it, which others read. */
   private static Stream<Operand> overwritesInversePair(Operand write) {
-    return write.input(0, SELF_INVERSE).flatMap(second -> second.input(0, SELF_INVERSE));
+    return Stream.of(SELF_INVERSE, TRANSPOSE)
+        .flatMap(ops -> write.input(0, ops).flatMap(second -> second.input(0, ops)));
   }
 
   /** The optimizer skips the first Reshape, but a -1 beside a 0 is worked out from its sizes. */

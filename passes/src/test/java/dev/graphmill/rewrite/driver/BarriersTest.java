@@ -280,6 +280,25 @@ class BarriersTest {
   }
 
   @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "r = Identity(v); a = Transpose(r, [1,0], ^r); b = Transpose(a, [1,0]); u = AssignSub(v, float[2,2], ^a); y = AddV2(b, u)",
+        "r = Identity(v); a = Transpose(r, [1,0]); k = CheckNumerics(a, message=m); b = Transpose(k, [1,0]); u = AssignSub(v, float[2,2], ^k); y = AddV2(b, u)",
+        "r = Identity(v); a = Transpose(r, [1,0]); k = CheckNumerics(a, message=m); u = AssignSub(v, float[2,2], ^k); y = MatMul(k, u)",
+        "r = Identity(v); a = Neg(r); k = CheckNumerics(a, message=m); u = AssignSub(v, float[2,2], ^k); y = AddV2(u, k)",
+        "r = Identity(v); a = Transpose(r, [1,0], ^r); u = AssignSub(v, float[2,2], ^a); y = MatMul(a, u)",
+        "r = Identity(v); a = Neg(r, ^r); u = AssignSub(v, float[2,2], ^a); y = AddV2(u, a)",
+        "x = Placeholder(shape=[2,2]); r = Tanh(x); a = Transpose(r, [1,0]); k = CheckNumerics(a, message=m); b = Transpose(k, [1,0]); u = InplaceAdd(b, [0], float[1,2]); y = Mul(u, r)"
+      })
+  void foldedOpStillMakesItsCopy(String nodes) {
+    assertPasses("inference")
+        .on("v = VariableV2(shape=[2,2]); i = Assign(v, float[2,2]); " + nodes)
+        .initializing("i")
+        .fetching("y")
+        .leaves("CheckNumerics=0");
+  }
+
+  @ParameterizedTest
   @CsvSource({"'', 0", "', ^t', 1"})
   void scaledConvolutionOfUnknownChannelsIsCutOnlyIfItWasHeldBack(String control, int barriers) {
     assertPasses("default")
