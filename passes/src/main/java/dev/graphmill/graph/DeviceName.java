@@ -31,4 +31,9 @@ public record DeviceName(String task, String type, String index) {
     }
     return new DeviceName(task.toString(), type, index);
   }
+
+  /** A server runs there whatever names no device. */
+  public boolean mayBeFirstCpu() {
+    return (type.isEmpty() || type.equals("CPU")) && (index.isEmpty() || index.equals("0"));
+  }
 }

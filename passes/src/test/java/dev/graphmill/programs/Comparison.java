@@ -72,6 +72,10 @@ final class Comparison {
     return answer;
   }
 
+  boolean kills(GraphDef graph, Setting setting) {
+    return answer(graph, setting).killed();
+  }
+
   Finding judge(GraphDef rewritten, Setting setting, double tolerance) {
     Answer right = rightAnswer(setting);
     // An abort costs a new process, so an original that has aborted once is tried first.
@@ -90,7 +94,8 @@ final class Comparison {
     if (right.ran() && agree(right, actual, setting, tolerance)) {
       return new Finding(Verdict.HELD);
     }
-    if (right.ran() && !agree(right, expected, setting, tolerance)) {
+    // A wrong original excuses another answer or an error, but not the loss of the process.
+    if (right.ran() && !actual.killed() && !agree(right, expected, setting, tolerance)) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
     }
     if (agree(expected, actual, setting, tolerance)) {
@@ -123,9 +128,9 @@ final class Comparison {
         : Finding.fault(parts[0], parts[parts.length - 1]);
   }
 
-  /** The failure without the name of its node, which a rewrite may change. */
+  /** The failure without the names of its node and its function, which a rewrite may change. */
   private static String cause(Answer failed) {
-    return failed.failure().split("\\[\\[", 2)[0];
+    return failed.failure().split("\\[\\[", 2)[0].replaceAll("\\{\\{function_node \\S+}} ", "");
   }
 
   /** The judge of a program that runs only once the optimizer has pruned a node that fails. */

@@ -107,6 +107,7 @@ final class Trial {
     // Where no other judge can run the original, a result of an impossible shape shows it to be
     // wrong.
     if (finding.verdict() == Verdict.FAULT
+        && !comparison.kills(rewritten.graph(), setting)
         && !comparison.original(Setting.PLAIN).ran()
         && contradictedShape(withFedShapes(), comparison.original(setting)).isPresent()) {
       return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);

@@ -6,6 +6,7 @@ import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.CallGraph;
+import dev.graphmill.graph.DeviceName;
 import dev.graphmill.graph.Graph;
 import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Liveness;
@@ -66,11 +67,24 @@ public final class PruneLoopVariables implements Pass {
           owner.decline(loop, Refusal.PROTECTED);
         } else if (!body.attrs(loop).hasOnlyHints()) {
           owner.decline(loop, Refusal.ANNOTATED);
+        } else if (mayReachAcrossDevices(body, loop)) {
+          owner.decline(loop, Refusal.OTHER_DEVICE);
         } else {
           prune(owner, loop, condition, step);
         }
       }
     }
+  }
+
+  /**
+   * A loop hangs if it is passed a variable of another device, and TensorFlow's optimizer removes
+   * the last node that it has there. Whether it does depends on the number of loop variables.
+   */
+  private static boolean mayReachAcrossDevices(Body body, int loop) {
+    Body top = body.graph().top();
+    return body.attrs(loop).types("T").contains(DataType.DT_RESOURCE)
+        && Arrays.stream(top.nodesWithOp(Ops.VARIABLE))
+            .anyMatch(variable -> !DeviceName.parse(top.device(variable)).mayBeFirstCpu());
   }
 
   /** A variable that a loop drops may have been all that read a variable of the loop before it. */

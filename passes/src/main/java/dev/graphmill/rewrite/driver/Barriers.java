@@ -1,6 +1,7 @@
 package dev.graphmill.rewrite.driver;
 
 import dev.graphmill.facts.effects.Lowering;
+import dev.graphmill.facts.fusion.ConstantLoops;
 import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.facts.xla.Clusters;
 import dev.graphmill.graph.AttrValues;
@@ -51,9 +52,25 @@ final class Barriers {
 
   static void insert(GraphRewriter graph, Supplier<GraphRewriter> original) {
     graph.startPass(new PassStats(""));
-    List<OptimizerTraps.Edge> edges = trapsOf(graph).edgesToCut(() -> trapsOf(original.get()));
+    OptimizerTraps traps = trapsOf(graph);
+    List<OptimizerTraps.Edge> edges = traps.edgesToCut(() -> trapsOf(original.get()));
     if (!edges.isEmpty()) {
       edges.forEach(new Barriers(graph)::cut);
+    }
+    for (Body body : graph.graph().bodies()) {
+      if (body.isRewritable() && graph.mayUse("While")) {
+        keepFromFolding(graph.of(body), ConstantLoops.in(body, traps));
+      }
+    }
+  }
+
+  /** No Identity stops this folding. But a While, which counts as stateful, is never folded. */
+  private static void keepFromFolding(Rewriter rewriter, int[] loops) {
+    Body body = rewriter.body();
+    for (int loop : loops) {
+      rewriter
+          .unreviewed()
+          .redefine(loop, NodeSpec.copyOf(body, loop).op("While").inputs(body.dataInputs(loop)));
     }
   }
 

@@ -35,4 +35,16 @@ class PruneLoopVariablesTest {
   void fetchedLoopKeepsItsOutputs() {
     on(loop("Neg(b)")).fetching("w:2").changesNothing();
   }
+
+  @Test
+  void loopThatIsPassedAVariableOfAnotherDeviceIsLeftAlone() {
+    on("""
+        def test(i: int32, a: float, spare: bool, v: resource) { c = Less(i, 2); return c }
+        def step(i: int32, a: float, spare: bool, v: resource) {
+          j = AddV2(i, 1); p = Neg(a); r = ReadVariableOp(v, ^p, dtype=float); return j, p, spare, v, ^r }
+        x = Placeholder(); v = VarHandleOp(dtype=float, shape=[], shared_name=v) @"/device:CPU:1"
+        w = While(0, x, false, v, cond=test, body=step, _lower_using_switch_merge=true); y = Neg(w:1)
+        """)
+        .declines("other-device");
+  }
 }
