@@ -54,7 +54,7 @@ final class GraphFacts implements Drawable {
   public List<Drawing.Signature> signatures() {
     return attempt(
         "signatures",
-        () -> new Signatures(graph().top(), this::tensor).of(subject, endpoints),
+        () -> new SignatureList(graph().top(), this::tensor).of(subject, endpoints),
         List.of());
   }
 

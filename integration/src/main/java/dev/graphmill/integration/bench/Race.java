@@ -23,7 +23,7 @@ record Race(Path work, int repeats) {
   }
 
   void compare(String title, List<Contender> field) throws IOException, InterruptedException {
-    Map<Contender, List<Measurement>> runs = new LinkedHashMap<>();
+    Map<Contender, List<ProcessCost>> runs = new LinkedHashMap<>();
     for (int round = 0; round < repeats; round++) {
       for (Contender contender : field) {
         if (round == 0 || !contender.runsOnce()) {
@@ -33,10 +33,10 @@ record Race(Path work, int repeats) {
     }
     System.out.printf(
         "%n| %s | Seconds | Against the first row | Peak memory |%n|---|--:|--:|--:|%n", title);
-    double first = Measurement.median(runs.values().iterator().next()).seconds();
+    double first = ProcessCost.median(runs.values().iterator().next()).seconds();
     runs.forEach(
         (contender, measured) -> {
-          Measurement median = Measurement.median(measured);
+          ProcessCost median = ProcessCost.median(measured);
           System.out.printf(
               Locale.ROOT,
               "| %s | %.2f | %.2fx | %d MB |%n",
@@ -47,10 +47,10 @@ record Race(Path work, int repeats) {
         });
   }
 
-  Measurement measure(Contender contender) throws IOException, InterruptedException {
+  ProcessCost measure(Contender contender) throws IOException, InterruptedException {
     delete(out());
     contender.before().run();
-    return Measurement.of(contender.command(), ENVIRONMENT, work.resolve("last.log"));
+    return ProcessCost.of(contender.command(), ENVIRONMENT, work.resolve("last.log"));
   }
 
   static void delete(Path tree) throws IOException {

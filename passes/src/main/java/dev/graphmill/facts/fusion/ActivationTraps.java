@@ -91,11 +91,11 @@ final class ActivationTraps {
    */
   private static Stream<Operand> noLeakyRelu(Operand maximum) {
     return maximum
-        .operands(Product.OPS)
+        .operands(Factors.OPS)
         .filter(
             scaled -> {
               Operand x = scaled.other();
-              Product product = new Product(scaled);
+              Factors product = new Factors(scaled);
               boolean slopeIsUnknown =
                   product.factors.size() > 1
                       && product.factors.stream()
@@ -114,7 +114,7 @@ final class ActivationTraps {
   }
 
   /** Equal nodes count as one, since the optimizer merges them. */
-  private static boolean readsNodeOf(Operand scaled, Product product, Operand x) {
+  private static boolean readsNodeOf(Operand scaled, Factors product, Operand x) {
     String op = x.body.opName(x.node);
     return !scaled.isSameNode(x)
         && product.factors.stream()
@@ -154,7 +154,7 @@ final class ActivationTraps {
 
   /** Constants that are only close to those of the activation are replaced by its own. */
   private static Stream<Operand> nearlyGeluOrHardSwish(Operand last) {
-    Product outer = new Product(last);
+    Factors outer = new Factors(last);
     Stream<Operand> hardSwish =
         outer
             .factors(RELU6)
@@ -180,8 +180,8 @@ final class ActivationTraps {
     return Stream.concat(hardSwish, Stream.concat(withErfc, withSum));
   }
 
-  private static boolean isMistakenGelu(Operand curve, double slope, Product outer, Constant one) {
-    Product inner = new Product(curve.input(0));
+  private static boolean isMistakenGelu(Operand curve, double slope, Factors outer, Constant one) {
+    Factors inner = new Factors(curve.input(0));
     if (!curve.is(TANH)) {
       return inner.factors(BIAS).anyMatch(x -> addsBiasTo(x, MAT_MUL))
           && isMistaken(2, of(outer, 0.5), one, of(inner, slope));
@@ -190,7 +190,7 @@ final class ActivationTraps {
         .factors(ADD)
         .flatMap(sum -> sum.operands(BIAS))
         .filter(x -> addsBiasTo(x, MAT_MUL))
-        .map(x -> of(new Product(x.other()), 0.044715))
+        .map(x -> of(new Factors(x.other()), 0.044715))
         .anyMatch(cubic -> isMistaken(2, of(outer, 0.5), one, of(inner, slope), cubic));
   }
 
@@ -200,7 +200,7 @@ final class ActivationTraps {
     }
   }
 
-  private static Constant of(Product product, double wanted) {
+  private static Constant of(Factors product, double wanted) {
     return new Constant(product.coefficient, product.rank, wanted);
   }
 
@@ -229,7 +229,7 @@ final class ActivationTraps {
     if (!x.is(SCALE)) {
       return false;
     }
-    Product product = new Product(x);
+    Factors product = new Factors(x);
     return product.factors(SIGMOID.union(RELU6, TANH)).findAny().isPresent()
         && product.factors.stream().anyMatch(ActivationTraps::followsConvolution);
   }

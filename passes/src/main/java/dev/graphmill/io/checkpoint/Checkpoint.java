@@ -174,7 +174,7 @@ public final class Checkpoint {
    */
   public long bytesOf(String key, String slice) {
     BundleEntryProto entry = entries.get(key);
-    Region wanted = entry == null ? null : Region.parse(slice, shapeOf(entry));
+    SliceBox wanted = entry == null ? null : SliceBox.parse(slice, shapeOf(entry));
     if (entry == null
         || wanted == null
         || DataTypes.width(entry.getDtype()) <= 0
@@ -251,7 +251,7 @@ public final class Checkpoint {
 
   private @Nullable Part onePieceOf(String key, String slice) {
     BundleEntryProto entry = entries.get(key);
-    Region wanted = entry == null ? null : Region.parse(slice, shapeOf(entry));
+    SliceBox wanted = entry == null ? null : SliceBox.parse(slice, shapeOf(entry));
     if (entry == null
         || wanted == null
         || header.getEndianness() != BundleHeaderProto.Endianness.LITTLE) {
@@ -323,14 +323,14 @@ public final class Checkpoint {
    * damaged index cannot make a caller allocate gigabytes.
    */
   public long[] shapeOf(String key, String slice) {
-    Region wanted = regionOf(key, slice);
+    SliceBox wanted = regionOf(key, slice);
     partsHolding(key, wanted);
     return wanted.size();
   }
 
   /** As {@link #read(String, String)}, into an array from an offset on. */
   public void read(String key, String slice, byte[] target, int offset) {
-    Region wanted = regionOf(key, slice);
+    SliceBox wanted = regionOf(key, slice);
     List<Part> parts = partsHolding(key, wanted);
     if (parts.size() == 1 && parts.get(0).region().elements() == wanted.elements()) {
       readChecked(key, parts.get(0).entry(), target, offset);
@@ -345,15 +345,15 @@ public final class Checkpoint {
     }
   }
 
-  private Region regionOf(String key, String slice) {
-    return requireNonNull(Region.parse(slice, shapeOf(requireNonNull(entries.get(key)))));
+  private SliceBox regionOf(String key, String slice) {
+    return requireNonNull(SliceBox.parse(slice, shapeOf(requireNonNull(entries.get(key)))));
   }
 
   private int widthOf(String key) {
     return DataTypes.width(requireNonNull(entries.get(key)).getDtype());
   }
 
-  private List<Part> partsHolding(String key, Region wanted) {
+  private List<Part> partsHolding(String key, SliceBox wanted) {
     BundleEntryProto entry = requireNonNull(entries.get(key));
     int width = DataTypes.width(entry.getDtype());
     List<Part> parts =
@@ -369,22 +369,22 @@ public final class Checkpoint {
   }
 
   /** A stretch of a shard, and the part of a tensor that it holds. */
-  private record Part(Region region, BundleEntryProto entry) {}
+  private record Part(SliceBox region, BundleEntryProto entry) {}
 
   private List<Part> parts(String key, BundleEntryProto entry) {
     long[] shape = shapeOf(entry);
     if (entry.getSlicesCount() == 0) {
-      return List.of(new Part(new Region(new long[shape.length], shape), entry));
+      return List.of(new Part(new SliceBox(new long[shape.length], shape), entry));
     }
     // A slice's key is a zero, the name, the bytes 0 and 1, and then its extents in a code that
     // sorts.
     String name = "\0" + new String(key.getBytes(UTF_8), StandardCharsets.ISO_8859_1) + "\0";
     List<Span> stored = List.copyOf(slices.subMap(name + "\1", name + "\2").values());
     List<TensorSliceProto> extents =
-        entry.getSlicesList().stream().sorted(Region.KEY_ORDER).toList();
+        entry.getSlicesList().stream().sorted(SliceBox.KEY_ORDER).toList();
     List<Part> parts = new ArrayList<>();
     for (TensorSliceProto extent : extents) {
-      Region region = Region.of(extent, shape);
+      SliceBox region = SliceBox.of(extent, shape);
       if (region == null || stored.size() != extents.size()) {
         throw damaged("the slices of \"" + key + "\" do not make it up");
       }

@@ -38,7 +38,7 @@ final class FreezeChoice {
   private final Checkpoint checkpoint;
   private final Map<String, Long> owners;
   private final Set<Integer> endpoints;
-  private final Readers readers = new Readers();
+  private final ReadOnlyUses readers = new ReadOnlyUses();
 
   private FreezeChoice(Rewriter rewriter, Liveness serving, Checkpoint checkpoint) {
 

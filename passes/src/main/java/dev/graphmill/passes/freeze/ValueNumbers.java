@@ -33,7 +33,7 @@ import org.tensorflow.proto.DataType;
 final class ValueNumbers {
   /** They use a resource without changing it. */
   private static final OpSet READS =
-      Readers.RESOURCE_READS.union(
+      ReadOnlyUses.RESOURCE_READS.union(
           OpSet.of(
               "LookupTableFindV2", "LookupTableSizeV2", "LookupTableExportV2", "DisableCopyOnRead"),
           Functions.RUNS_FUNCTIONS);

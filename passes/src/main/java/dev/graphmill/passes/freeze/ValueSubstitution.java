@@ -30,8 +30,8 @@ import org.tensorflow.proto.OpDef;
 import org.tensorflow.proto.TensorShapeProto;
 
 /**
- * Rewrites what {@link Readers} accepted, once a value flows where a variable did: reads become
- * ordinary ops, and functions get copies that take the value.
+ * Rewrites what {@link ReadOnlyUses} accepted, once a value flows where a variable did: reads
+ * become ordinary ops, and functions get copies that take the value.
  */
 final class ValueSubstitution {
   private record Variant(String function, Map<Integer, DataType> valueTypes) {}
@@ -56,14 +56,16 @@ final class ValueSubstitution {
         }
       }
       DataType first = slots.get(0);
-      if (first != null && body.is(node, Readers.RESOURCE_READS)) {
+      if (first != null && body.is(node, ReadOnlyUses.RESOURCE_READS)) {
         read(rewriter, node, first);
-      } else if (first != null && body.is(node, Readers.FORWARDS) && carriesVariable(body, node)) {
+      } else if (first != null
+          && body.is(node, ReadOnlyUses.FORWARDS)
+          && carriesVariable(body, node)) {
         String op = body.opName(node).replace("Ref", "");
         rewriter.unreviewed().redefine(node, bare(body, node).op(op).attr("T", first));
         IntStream.range(0, body.outputCount(node))
             .forEach(port -> values.put(new Output(node, port), first));
-      } else if (!slots.isEmpty() && !Readers.functionsOf(body, node).isEmpty()) {
+      } else if (!slots.isEmpty() && !ReadOnlyUses.functionsOf(body, node).isEmpty()) {
         call(rewriter, node, slots);
         if (body.is(node, Ops.WHILE)) {
           slots.forEach((slot, type) -> values.put(new Output(node, slot), type));
@@ -147,7 +149,7 @@ final class ValueSubstitution {
           "output_shapes", withUnknownShapes(attrs.value("output_shapes"), arguments.keySet()));
     }
     rewriter.unreviewed().redefine(node, spec);
-    for (String name : new LinkedHashSet<>(Readers.functionsOf(body, node))) {
+    for (String name : new LinkedHashSet<>(ReadOnlyUses.functionsOf(body, node))) {
       rewriter.unreviewed().redirectCalls(node, name, copyOf(new Variant(name, arguments)));
     }
   }
@@ -163,7 +165,7 @@ final class ValueSubstitution {
       variant
           .valueTypes()
           .forEach((slot, type) -> values.put(Output.of(body.arguments()[slot]), type));
-      int[] reads = body.nodesWithOp(Readers.RESOURCE_READS);
+      int[] reads = body.nodesWithOp(ReadOnlyUses.RESOURCE_READS);
       run(body, values);
       retypeResults(requireNonNull(body.function()));
       dropIdleControlResults(requireNonNull(body.function()), reads);

@@ -88,7 +88,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
       } else if (!NEWER_OPS.stream().allMatch(rewriter.graph()::mayUse)) {
         obstacle = Refusal.TARGET_LACKS_OP.label();
       } else {
-        Replacement replacement = new Replacement(new Formula(rewriter, node), mode);
+        Replacement replacement = new Replacement(new FormulaWriter(rewriter, node), mode);
         obstacle = body.is(node, RUNS) ? replacement.ofNetwork() : replacement.ofHelper();
       }
       if (obstacle != null) {
@@ -100,7 +100,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
 
   /** Its methods replace the node and return null, or change nothing and return why. */
   private static final class Replacement {
-    private final Formula formula;
+    private final FormulaWriter formula;
     private final Rewriter rewriter;
     private final Body body;
     private final int node;
@@ -109,7 +109,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
     private final List<Output> inputs;
     private final boolean timeMajor;
 
-    Replacement(Formula formula, CudnnMode mode) {
+    Replacement(FormulaWriter formula, CudnnMode mode) {
       this.formula = formula;
       this.rewriter = formula.rewriter();
       this.body = rewriter.body();
@@ -297,7 +297,7 @@ public final class ConvertCudnnRnn implements BodyPass, Mend {
       } else {
         formula.become(
             NodeSpec.of("Cast", formula.pack(0, List.of(weights.length())))
-                .attr("SrcT", Formula.INT)
+                .attr("SrcT", FormulaWriter.INT)
                 .attr("DstT", body.attrs(node).type("S")));
       }
       return null;

@@ -159,7 +159,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
         }
       }
       rewriter.forgetAncestry();
-      Formula.removeUnread(rewriter, mayBeUnread);
+      FormulaWriter.removeUnread(rewriter, mayBeUnread);
     }
 
     private void convert(int node) {
@@ -171,7 +171,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
         rewriter.decline(node, obstacle);
         return;
       }
-      Formula formula = new Formula(rewriter, node);
+      FormulaWriter formula = new FormulaWriter(rewriter, node);
       String newLayout =
           body.is(node, OF_ANY_RANK) ? "CHANNELS_LAST" : "N" + layout.substring(2) + "C";
       List<Output> inputs = body.dataInputs(node);
@@ -223,7 +223,8 @@ public final class ConvertToNhwc implements BodyPass, Mend {
       return twin != null ? twin.rank() : sizes == null ? -1 : sizes.length;
     }
 
-    private Output reorderedSizes(Formula formula, Output sizes, String layout, String newLayout) {
+    private Output reorderedSizes(
+        FormulaWriter formula, Output sizes, String layout, String newLayout) {
       Tensor known = rewriter.constantValue(sizes);
       if (known != null && known.size() == layout.length()) {
         return formula.constant(
@@ -241,7 +242,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
      * Moves a reader of a converted tensor to the new layout, unless that would add a transpose.
      */
     private void follow(int node, Twin read) {
-      Formula formula = new Formula(rewriter, node);
+      FormulaWriter formula = new FormulaWriter(rewriter, node);
       int rank = read.rank();
       List<Output> inputs = body.dataInputs(node);
       if (body.is(node, UNARY)) {
@@ -262,7 +263,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
       }
     }
 
-    private void followConcat(Formula formula, List<Output> inputs, int rank) {
+    private void followConcat(FormulaWriter formula, List<Output> inputs, int rank) {
       List<Output> parts = inputs.subList(0, inputs.size() - 1);
       Tensor axis = rewriter.constantValue(inputs.get(parts.size()));
       if (axis != null
@@ -276,7 +277,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
     }
 
     /** For an op whose second input is a constant that counts in axes. */
-    private void followWithSetting(Formula formula, Twin read, Tensor setting) {
+    private void followWithSetting(FormulaWriter formula, Twin read, Tensor setting) {
       int node = formula.served();
       int rank = read.rank();
       if (body.is(node, TRANSPOSE) && Arrays.equals(setting.toLongs(), toLast(rank))) {
@@ -328,7 +329,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
           && Arrays.stream(sizes).filter(size -> size != 1).count() <= 1;
     }
 
-    private Output operand(Formula formula, Output tensor, int rank) {
+    private Output operand(FormulaWriter formula, Output tensor, int rank) {
       if (hasTwin(tensor, rank)) {
         return channelsLast(formula, tensor, rank);
       }
@@ -342,7 +343,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
       return formula.op("Reshape", tensor, formula.integers(reordered(padded, rank)));
     }
 
-    private Output channelsLast(Formula formula, Output tensor, int rank) {
+    private Output channelsLast(FormulaWriter formula, Output tensor, int rank) {
       // A loop's condition and body may share an Enter, and do not run equally often.
       if (!hasTwin(tensor, rank) || body.is(tensor.node(), Ops.ENTER)) {
         int producer = tensor.node();
@@ -373,7 +374,7 @@ public final class ConvertToNhwc implements BodyPass, Mend {
     }
 
     /** The old node becomes a Transpose of the new one, for the readers that do not follow. */
-    private void replace(Formula formula, NodeSpec spec, int rank) {
+    private void replace(FormulaWriter formula, NodeSpec spec, int rank) {
       int node = formula.served();
       Output twin = rewriter.unreviewed().add(node, "nhwc", spec);
       for (int port = 1; port < body.outputCount(node); port++) {

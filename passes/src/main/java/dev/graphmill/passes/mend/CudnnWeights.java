@@ -14,7 +14,12 @@ import java.util.stream.IntStream;
  * @param units a scalar, as is {@code features}, the width of the first layer's input
  */
 record CudnnWeights(
-    Formula formula, CudnnMode mode, int layers, int directions, Output units, Output features) {
+    FormulaWriter formula,
+    CudnnMode mode,
+    int layers,
+    int directions,
+    Output units,
+    Output features) {
   /** The weights of one layer in one direction. */
   record Cell(Output inputMatrix, Output stateMatrix, Output inputBias, Output stateBias) {}
 
@@ -31,11 +36,11 @@ record CudnnWeights(
                       vector,
                       formula.pack(0, List.of(start)),
                       formula.pack(0, List.of(length)))
-                  .attr("Index", Formula.INT));
+                  .attr("Index", FormulaWriter.INT));
       parts.add(shape.size() == 1 ? flat : formula.op("Reshape", flat, formula.pack(0, shape)));
       start = formula.op("AddV2", start, length);
     }
-    Formula.removeUnread(formula.rewriter(), List.of(start.node()));
+    FormulaWriter.removeUnread(formula.rewriter(), List.of(start.node()));
     int biases = parts.size() / 2;
     return IntStream.range(0, layers * directions)
         .mapToObj(

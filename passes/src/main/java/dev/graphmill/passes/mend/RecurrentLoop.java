@@ -35,19 +35,19 @@ final class RecurrentLoop {
   private static final int CELL = 7;
   private static final int COLLECTED = 8;
 
-  private final Formula formula;
+  private final FormulaWriter formula;
   private final DataType type;
   private final List<DataType> types;
   private final String condition;
   private final String step;
 
-  RecurrentLoop(Formula formula, CudnnMode mode, DataType type) {
+  RecurrentLoop(FormulaWriter formula, CudnnMode mode, DataType type) {
     this.formula = formula;
     this.type = type;
     this.types =
         List.of(
-            Formula.INT,
-            Formula.INT,
+            FormulaWriter.INT,
+            FormulaWriter.INT,
             type,
             DataType.DT_BOOL,
             type,
@@ -74,7 +74,7 @@ final class RecurrentLoop {
         formula.add(
             NodeSpec.of("TensorListReserve", stateShape, steps)
                 .attr("element_dtype", type)
-                .attr("shape_type", Formula.INT));
+                .attr("shape_type", FormulaWriter.INT));
     int loop =
         formula
             .add(
@@ -113,7 +113,7 @@ final class RecurrentLoop {
 
     String asCondition() {
       String more =
-          add("Less", Map.of("T", Formula.INT), variables.get(STEP), variables.get(STEPS));
+          add("Less", Map.of("T", FormulaWriter.INT), variables.get(STEP), variables.get(STEPS));
       return formula
           .rewriter()
           .graph()
@@ -160,7 +160,8 @@ final class RecurrentLoop {
               variables.get(COLLECTED),
               variables.get(STEP),
               shown));
-      variables.set(STEP, add("AddV2", Map.of("T", Formula.INT), variables.get(STEP), integer(1)));
+      variables.set(
+          STEP, add("AddV2", Map.of("T", FormulaWriter.INT), variables.get(STEP), integer(1)));
       return formula
           .rewriter()
           .graph()
@@ -181,7 +182,13 @@ final class RecurrentLoop {
     private String current(int variable) {
       return add(
           "GatherV2",
-          Map.of("Tparams", types.get(variable), "Tindices", Formula.INT, "Taxis", Formula.INT),
+          Map.of(
+              "Tparams",
+              types.get(variable),
+              "Tindices",
+              FormulaWriter.INT,
+              "Taxis",
+              FormulaWriter.INT),
           variables.get(variable),
           variables.get(STEP),
           integer(0));
@@ -198,7 +205,7 @@ final class RecurrentLoop {
     }
 
     private String integer(int value) {
-      return constant(Tensor.ofLongs(Formula.INT, new long[0], value));
+      return constant(Tensor.ofLongs(FormulaWriter.INT, new long[0], value));
     }
 
     private String constant(Tensor value) {

@@ -110,7 +110,7 @@ public final class RemoveDropout implements Mend {
   }
 
   private static void remove(Dropout dropout, Rewriter rewriter) {
-    Formula formula = new Formula(rewriter, dropout.result());
+    FormulaWriter formula = new FormulaWriter(rewriter, dropout.result());
     Output input = dropout.input();
     Output noiseShape = dropout.body().input(dropout.noise(), 0);
     if (fitsInput(dropout, noiseShape, rewriter)) {

@@ -41,7 +41,7 @@ final class ConstantReader {
     } else if (sizes == null || sizes.contains(-1L)) {
       throw new NoCounterpart("has no fixed shape");
     }
-    Elements elements = new Elements(constant.type(), sizes);
+    ConstantValues elements = new ConstantValues(constant.type(), sizes);
     if (constant instanceof Attribute.Dense dense) {
       Cursor in = new Cursor(file, dense.start());
       elements.readLiteral(in, dense.end());

@@ -5,7 +5,7 @@ import dev.graphmill.io.TextProtos;
 import dev.graphmill.io.mlir.syntax.Allowance;
 import dev.graphmill.io.mlir.syntax.Cursor;
 import dev.graphmill.io.mlir.syntax.Operation;
-import dev.graphmill.io.mlir.syntax.Part;
+import dev.graphmill.io.mlir.syntax.TextPart;
 import dev.graphmill.schemas.ErrorCode;
 import dev.graphmill.schemas.GraphException;
 import dev.graphmill.wire.Span;
@@ -27,7 +27,7 @@ public final class MlirReader {
     Allowance allowance = new Allowance(text.length());
     List<ModelGraph> graphs = new ArrayList<>();
     for (int start = text.start(); in.peek() != Cursor.END; ) {
-      Part part = Part.read(text, start, in, allowance);
+      TextPart part = TextPart.read(text, start, in, allowance);
       List<Operation> modules = modulesOf(part);
       if (modules.isEmpty() && !part.operations().isEmpty()) {
         graphs.add(
@@ -65,7 +65,7 @@ public final class MlirReader {
   }
 
   /** Outer modules first. */
-  private static List<Operation> modulesOf(Part part) {
+  private static List<Operation> modulesOf(TextPart part) {
     List<Operation> modules =
         new ArrayList<>(part.operations().stream().filter(MlirReader::isModule).toList());
     for (int index = 0; index < modules.size(); index++) {

@@ -9,7 +9,7 @@ import dev.graphmill.io.mlir.syntax.Allowance;
 import dev.graphmill.io.mlir.syntax.Attribute;
 import dev.graphmill.io.mlir.syntax.Cursor;
 import dev.graphmill.io.mlir.syntax.Operation;
-import dev.graphmill.io.mlir.syntax.Part;
+import dev.graphmill.io.mlir.syntax.TextPart;
 import dev.graphmill.limits.Deadline;
 import dev.graphmill.limits.Limits;
 import dev.graphmill.ops.OpCatalogue;
@@ -57,7 +57,7 @@ final class ModuleReader {
   private int regions;
 
   /** The cursor is only asked for the lines and columns of messages. */
-  ModuleReader(Span file, Cursor places, Part part, Allowance allowance) {
+  ModuleReader(Span file, Cursor places, TextPart part, Allowance allowance) {
     this.places = places;
     this.allowance = allowance;
     this.attrs = new AttrReader(new ConstantReader(file, part.resources(), allowance));

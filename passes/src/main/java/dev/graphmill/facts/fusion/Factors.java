@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A few multiplications in a row, whose constants the optimizer may gather into one. */
-final class Product {
+final class Factors {
   private static final OpSet MUL = OpSet.of("Mul");
   private static final OpSet NEG = OpSet.of("Neg");
   static final OpSet OPS = Operand.SCALE.union(NEG, Operand.ADD);
@@ -18,7 +18,7 @@ final class Product {
   /** The highest rank among the constants. */
   int rank;
 
-  Product(Operand last) {
+  Factors(Operand last) {
     take(last, 0);
   }
 

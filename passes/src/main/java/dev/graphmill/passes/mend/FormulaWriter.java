@@ -19,7 +19,7 @@ import org.tensorflow.proto.DataType;
  * Adds the nodes that take over one node's work. It takes single steps, since an edit leaves a node
  * alone if callers may feed it, and here one such node would keep the whole model from running.
  */
-record Formula(Rewriter rewriter, int served) {
+record FormulaWriter(Rewriter rewriter, int served) {
   static final DataType INT = DataType.DT_INT32;
 
   Output add(NodeSpec spec) {

@@ -12,9 +12,9 @@ import java.util.Map;
  * @param text with the separator before it
  * @param resources where the string of each {@code dense_resource} stands, by its key
  */
-public record Part(Span text, List<Operation> operations, Map<String, Integer> resources) {
+public record TextPart(Span text, List<Operation> operations, Map<String, Integer> resources) {
   /** Reads the part at the cursor, whose text starts at this offset. */
-  public static Part read(Span file, int start, Cursor in, Allowance allowance) {
+  public static TextPart read(Span file, int start, Cursor in, Allowance allowance) {
     OperationParser parser = new OperationParser(in, allowance);
     List<Operation> operations = new ArrayList<>();
     Map<String, Integer> resources = new HashMap<>();
@@ -40,7 +40,7 @@ public record Part(Span text, List<Operation> operations, Map<String, Integer> r
     } while (in.peek() != Cursor.END && in.separator() == Cursor.NO_SEPARATOR);
     parser.locations.finish();
     int end = in.peek() == Cursor.END ? file.end() : in.separator();
-    return new Part(new Span(file.data(), start, end), operations, resources);
+    return new TextPart(new Span(file.data(), start, end), operations, resources);
   }
 
   /** The section nests its keys by dialect, and only the innermost have strings. */

@@ -10,7 +10,7 @@ import org.tensorflow.proto.TensorSliceProto;
 
 /** A box within a tensor: the part of a partitioned variable that one slice holds. */
 @SuppressWarnings("ArrayRecordComponent") // never compared
-record Region(long[] start, long[] size) {
+record SliceBox(long[] start, long[] size) {
   private static final Pattern SPEC =
       Pattern.compile("(\\d{1,12} )+(-|\\d{1,12},\\d{1,12})(:(-|\\d{1,12},\\d{1,12}))*");
 
@@ -27,11 +27,11 @@ record Region(long[] start, long[] size) {
           Arrays::compare);
 
   /** Null if it does not lie within a tensor of this shape. */
-  static @Nullable Region of(TensorSliceProto slice, long[] whole) {
+  static @Nullable SliceBox of(TensorSliceProto slice, long[] whole) {
     if (slice.getExtentCount() != whole.length) {
       return null;
     }
-    Region region = new Region(new long[whole.length], whole.clone());
+    SliceBox region = new SliceBox(new long[whole.length], whole.clone());
     for (int axis = 0; axis < whole.length; axis++) {
       TensorSliceProto.Extent extent = slice.getExtent(axis);
       if (extent.hasLength()) {
@@ -48,9 +48,9 @@ record Region(long[] start, long[] size) {
   }
 
   /** From RestoreV2's notation, such as {@code 100 64 34,33:-}. Empty means the whole tensor. */
-  static @Nullable Region parse(String spec, long[] whole) {
+  static @Nullable SliceBox parse(String spec, long[] whole) {
     if (spec.isEmpty()) {
-      return new Region(new long[whole.length], whole);
+      return new SliceBox(new long[whole.length], whole);
     }
     String sizes = Arrays.stream(whole).mapToObj(size -> size + " ").collect(Collectors.joining());
     if (spec.length() > 1024
@@ -75,8 +75,8 @@ record Region(long[] start, long[] size) {
     return Arrays.stream(size).asDoubleStream().reduce(1, (a, b) -> a * b);
   }
 
-  Region overlap(Region other) {
-    Region both = new Region(new long[size.length], new long[size.length]);
+  SliceBox overlap(SliceBox other) {
+    SliceBox both = new SliceBox(new long[size.length], new long[size.length]);
     for (int axis = 0; axis < size.length; axis++) {
       both.start[axis] = Math.max(start[axis], other.start[axis]);
       both.size[axis] =
@@ -89,7 +89,7 @@ record Region(long[] start, long[] size) {
   }
 
   /** Copies this region's values between two that contain it, a row at a time. */
-  void copy(Region from, byte[] source, Region to, byte[] target, int offset, int width) {
+  void copy(SliceBox from, byte[] source, SliceBox to, byte[] target, int offset, int width) {
     long row = size.length == 0 ? 1 : size[size.length - 1];
     for (long done = 0; done < elements(); done += row) {
       System.arraycopy(
@@ -101,7 +101,7 @@ record Region(long[] start, long[] size) {
     }
   }
 
-  private long indexIn(Region outer, long own) {
+  private long indexIn(SliceBox outer, long own) {
     long index = 0;
     long stride = 1;
     long rest = own;

@@ -16,10 +16,10 @@ import java.util.stream.Stream;
  *
  * @param peakBytes the most resident memory seen in it and its children together; 0 without /proc
  */
-record Measurement(double seconds, long peakBytes) {
+record ProcessCost(double seconds, long peakBytes) {
   private static final long SAMPLE_MILLIS = 250;
 
-  static Measurement of(List<String> command, Map<String, String> environment, Path log)
+  static ProcessCost of(List<String> command, Map<String, String> environment, Path log)
       throws IOException, InterruptedException {
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
@@ -33,13 +33,13 @@ record Measurement(double seconds, long peakBytes) {
           Math.max(
               peak,
               Stream.concat(Stream.of(process.toHandle()), process.descendants())
-                  .mapToLong(Measurement::residentBytes)
+                  .mapToLong(ProcessCost::residentBytes)
                   .sum());
     }
     if (process.exitValue() != 0) {
       throw new IOException(command + " failed:\n" + Files.readString(log));
     }
-    return new Measurement((end.join() - start) / 1e9, peak);
+    return new ProcessCost((end.join() - start) / 1e9, peak);
   }
 
   private static long residentBytes(ProcessHandle process) {
@@ -54,9 +54,9 @@ record Measurement(double seconds, long peakBytes) {
     }
   }
 
-  static Measurement median(List<Measurement> runs) {
+  static ProcessCost median(List<ProcessCost> runs) {
     return runs.stream()
-        .sorted(Comparator.comparingDouble(Measurement::seconds))
+        .sorted(Comparator.comparingDouble(ProcessCost::seconds))
         .toList()
         .get(runs.size() / 2);
   }

@@ -19,7 +19,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.OpDef;
 
 /** Decides whether a variable's handle or reference is only ever read, wherever it goes. */
-final class Readers {
+final class ReadOnlyUses {
   static final OpSet RESOURCE_READS =
       OpSet.of(
           "ReadVariableOp",

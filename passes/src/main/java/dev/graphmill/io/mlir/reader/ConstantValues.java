@@ -16,7 +16,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.TensorProto;
 
 /** The values of one constant. A single value that stands for all of them is stored once. */
-final class Elements {
+final class ConstantValues {
   private final Type type;
   private final DataType dtype;
   private final List<Long> sizes;
@@ -30,7 +30,7 @@ final class Elements {
   private byte[] content = new byte[0];
   private int filled;
 
-  Elements(Type type, List<Long> sizes) {
+  ConstantValues(Type type, List<Long> sizes) {
     this.type = type;
     this.dtype = TensorTypes.dtype(type);
     this.sizes = sizes;

@@ -28,7 +28,7 @@ import org.tensorflow.proto.TensorInfo;
  *
  * @param typeOf gives a tensor's type and shape
  */
-record Signatures(Body top, BiFunction<Body, Output, String> typeOf) {
+record SignatureList(Body top, BiFunction<Body, Output, String> typeOf) {
   private static final String SERVED = "serving_default";
   private static final String TITLE = "Inputs and outputs";
 
