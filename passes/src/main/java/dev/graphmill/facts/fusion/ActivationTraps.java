@@ -28,12 +28,15 @@ final class ActivationTraps {
   private static final OpSet ERF = OpSet.of("Erf");
   private static final OpSet ERFC = OpSet.of("Erfc");
   private static final OpSet MUL = OpSet.of("Mul");
+  private static final OpSet SCALE_OR_CONVOLUTION = SCALE.union(CONVOLUTION);
   private static final OpSet AFTER_CONVOLUTION = BIAS.union(Ops.FUSED_BATCH_NORM);
 
   /** The optimizer takes a constant for the one it looks for if they are within 0.01. */
   private static final double MISTAKEN_WITHIN = 0.0101;
 
   private static final double SAME_WITHIN = 2e-6;
+
+  private static final float KEPT_SLOPE = 0.2f;
 
   static final List<Trap> ALL =
       List.of(
@@ -56,7 +59,7 @@ final class ActivationTraps {
 
   /** After a convolution, a bias and an addend, every LeakyRelu gets the slope 0.2. */
   private static Stream<Operand> addedThenRectified(Operand rectifier) {
-    boolean losesSlope = rectifier.is(LEAKY_RELU) && rectifier.attrs().real("alpha") != 0.2f;
+    boolean losesSlope = rectifier.is(LEAKY_RELU) && rectifier.attrs().real("alpha") != KEPT_SLOPE;
     return rectifier
         .input(0, SUM)
         .filter(sum -> (losesSlope || sum.isFetched()) && addsToConvolution(sum));
@@ -66,7 +69,7 @@ final class ActivationTraps {
   private static Stream<Operand> leakyReluTwoStepsAway(Operand leaky) {
     return Stream.concat(
         leaky.input(0, AFTER_CONVOLUTION).filter(one -> one.isFetched() && followsConvolution(one)),
-        leaky.input(0, SCALE).filter(ActivationTraps::gatesConvolution));
+        leaky.input(0, SCALE_OR_CONVOLUTION).filter(ActivationTraps::takesNoActivation));
   }
 
   /** The scale is multiplied into the weights and the bias, whichever axis it runs along. */
@@ -108,7 +111,10 @@ final class ActivationTraps {
                       && !x.mayBeLaterOutput()
                       && product.factors.stream().noneMatch(Operand::mayBeLaterOutput)
                       && !(x.isFetched() && followsConvolution(x))
-                      && !gatesConvolution(x);
+                      && !(x.is(SUM)
+                          && addsToConvolution(x)
+                          && (x.isFetched() || (float) product.coefficient != KEPT_SLOPE))
+                      && !takesNoActivation(x);
               return !isSound && x.value() == null && readsNodeOf(scaled, product, x);
             });
   }
@@ -148,7 +154,7 @@ final class ActivationTraps {
                               || softplus.isFetched()
                               || (followsConvolution(x) && (x.isFetched() || !x.is(BIAS)))
                               || (x.is(SUM) && addsToConvolution(x))
-                              || gatesConvolution(x);
+                              || takesNoActivation(x);
                         }));
   }
 
@@ -222,6 +228,12 @@ final class ActivationTraps {
 
   private static boolean addsToConvolution(Operand sum) {
     return sum.operands(BIAS).anyMatch(bias -> addsBiasTo(bias, CONVOLUTION));
+  }
+
+  /** Whether this may end a fused kernel that accepts one more activation, and then ignores it. */
+  private static boolean takesNoActivation(Operand x) {
+    return gatesConvolution(x)
+        || (x.is(LinearTraps.CONV_3D) && x.input(0, LinearTraps.PAD).findAny().isPresent());
   }
 
   /** Whether this may be a swish, a hard swish or a mish that is fused with a convolution. */

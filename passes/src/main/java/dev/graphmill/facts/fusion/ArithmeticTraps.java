@@ -10,6 +10,7 @@ import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.fusion.OptimizerTraps.Trap;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
 import dev.graphmill.ops.OpSet;
 import dev.graphmill.ops.Ops;
@@ -51,6 +52,7 @@ final class ArithmeticTraps {
           new Trap(SCALE, ArithmeticTraps::convolutionScaledTwice).needing(CONVOLUTION),
           new Trap(Ops.FUSED_BATCH_NORM, ArithmeticTraps::waitingBatchNorm).takingControls(),
           new Trap(Ops.IN_PLACE, ArithmeticTraps::overwritesInversePair),
+          new Trap(Ops.IN_PLACE, ArithmeticTraps::overwritesTwin),
           new Trap(RESHAPE, ArithmeticTraps::emptyReshapedTwice),
           new Trap(SELF_INVERSE, ArithmeticTraps::inversePair));
 
@@ -149,6 +151,20 @@ final class ArithmeticTraps {
   private static Stream<Operand> overwritesInversePair(Operand write) {
     return Stream.of(SELF_INVERSE, TRANSPOSE)
         .flatMap(ops -> write.input(0, ops).flatMap(second -> second.input(0, ops)));
+  }
+
+  /** TensorFlow merges two equal nodes even if one is overwritten. The cut makes them unequal. */
+  private static Stream<Operand> overwritesTwin(Operand write) {
+    return write.input(0, Ops.PURE).filter(ArithmeticTraps::hasTwin).map(made -> made.input(0));
+  }
+
+  private static boolean hasTwin(Operand op) {
+    Body body = op.body;
+    List<Output> inputs = body.dataInputs(op.node);
+    return !inputs.isEmpty()
+        && Arrays.stream(body.consumers(inputs.get(0).node()))
+            .filter(other -> other != op.node && body.opId(other) == body.opId(op.node))
+            .anyMatch(other -> body.dataInputs(other).equals(inputs));
   }
 
   /** The optimizer skips the first Reshape, but a -1 beside a 0 is worked out from its sizes. */

@@ -30,7 +30,7 @@ final class LinearTraps {
 
   private static final OpSet PER_CHANNEL = BIAS_ADD.union(Ops.FUSED_BATCH_NORM);
   private static final OpSet CONV_2D = OpSet.of("Conv2D");
-  private static final OpSet CONV_3D = OpSet.of("Conv3D");
+  static final OpSet CONV_3D = OpSet.of("Conv3D");
   static final OpSet BATCH_MAT_MUL = OpSet.of("BatchMatMulV2");
   private static final OpSet SQUEEZE = OpSet.of("Squeeze");
   static final OpSet PAD = OpSet.of("Pad");

@@ -1,6 +1,8 @@
 package dev.graphmill.passes.fold;
 
+import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.graph.Body;
+import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
@@ -40,6 +42,11 @@ public final class FoldSwitches implements BodyPass {
     if (Arrays.stream(switches).allMatch(node -> rewriter.constantInput(node, 1) == null)) {
       return;
     }
+    // TensorFlow's optimizer may give up at such a Switch. Once it no longer does, it inlines
+    // calls,
+    // and all calls of a function with a seeded op draw the same numbers.
+    boolean isSeeded =
+        body.graph().functions().stream().map(GraphFunction::body).anyMatch(Functions::hasSeededOp);
     BranchValues values = new BranchValues(rewriter);
     // Read before the first edit, which moves the readers of a Switch.
     List<Optional<Tensor>> predicates =
@@ -54,6 +61,8 @@ public final class FoldSwitches implements BodyPass {
       }
       if (predicate.rank() > 0 || predicate.dtype() != DataType.DT_BOOL) {
         rewriter.decline(node, "unusual-selector");
+      } else if (isSeeded) {
+        rewriter.decline(node, "seeded-random-op");
       } else if (!rewriter.canRedefine(node)) {
         rewriter.decline(node, rewriter.isFed(node) ? Refusal.FED : Refusal.ANNOTATED);
       } else {
