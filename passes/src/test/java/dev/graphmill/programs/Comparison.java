@@ -88,8 +88,10 @@ final class Comparison {
       return new Finding(expected.killed() ? Verdict.ORIGINAL_ABORTS : Verdict.ORIGINAL_FAILS);
     }
     Answer actual = answer(rewritten, setting);
-    if (actual.failure().equals(Answer.HANGS)) {
-      actual = run(rewritten, setting); // A busy machine looks the same, but seldom twice.
+    if (actual.killed()) {
+      // A busy machine looks like a hang, and an earlier program may have damaged the process.
+      actual = run(rewritten, setting);
+      answers.put(new Run(rewritten, setting), actual);
     }
     if (right.ran() && agree(right, actual, setting, tolerance)) {
       return new Finding(Verdict.HELD);
@@ -119,6 +121,12 @@ final class Comparison {
         .anyMatch(repeat -> !agree(expected, run(original, setting), Setting.PLAIN, 0))) {
       return new Finding(Verdict.ORIGINAL_VARIES);
     }
+    if (setting != Setting.PLAIN
+        && right.ran()
+        && actual.ran()
+        && racesOnThreads(right, setting, tolerance)) {
+      return new Finding(Verdict.OPTIMIZER_CHANGES_ORIGINAL);
+    }
     String[] parts = actual.failure().split(": ", 2);
     return actual.ran()
         ? Finding.fault(
@@ -126,6 +134,24 @@ final class Comparison {
             TensorFlowOracle.difference(expected.tensors(), actual.tensors(), tolerance)
                 .orElseThrow())
         : Finding.fault(parts[0], parts[parts.length - 1]);
+  }
+
+  /** The optimizer may drop an order of the original's, which one thread then keeps by chance. */
+  private boolean racesOnThreads(Answer right, Setting setting, double tolerance) {
+    ConfigProto threaded =
+        setting.config(devices).toBuilder()
+            .setInterOpParallelismThreads(2)
+            .setUsePerSessionThreads(true)
+            .build();
+    return IntStream.range(0, REPEATS)
+        .mapToObj(repeat -> runOriginal(threaded, setting))
+        .anyMatch(answer -> answer.ran() && !agree(right, answer, setting, tolerance));
+  }
+
+  private Answer runOriginal(ConfigProto config, Setting process) {
+    return workers
+        .of(process)
+        .run(new WorkerMain.Request(original, config, feeds, initializers, fetches));
   }
 
   /** The failure without the names of its node and its function, which a rewrite may change. */
@@ -140,10 +166,7 @@ final class Comparison {
         .getGraphOptionsBuilder()
         .getRewriteOptionsBuilder()
         .setRemapping(RewriterConfig.Toggle.OFF);
-    Answer right =
-        workers
-            .of(setting)
-            .run(new WorkerMain.Request(original, config.build(), feeds, initializers, fetches));
+    Answer right = runOriginal(config.build(), setting);
     return right.ran() && agree(right, actual, setting, tolerance);
   }
 

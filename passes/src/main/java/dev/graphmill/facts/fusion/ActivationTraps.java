@@ -36,8 +36,6 @@ final class ActivationTraps {
 
   private static final double SAME_WITHIN = 2e-6;
 
-  private static final float KEPT_SLOPE = 0.2f;
-
   static final List<Trap> ALL =
       List.of(
           new Trap(TANH, ActivationTraps::normalizedThenTanh),
@@ -59,7 +57,7 @@ final class ActivationTraps {
 
   /** After a convolution, a bias and an addend, every LeakyRelu gets the slope 0.2. */
   private static Stream<Operand> addedThenRectified(Operand rectifier) {
-    boolean losesSlope = rectifier.is(LEAKY_RELU) && rectifier.attrs().real("alpha") != KEPT_SLOPE;
+    boolean losesSlope = rectifier.is(LEAKY_RELU) && rectifier.attrs().real("alpha") != 0.2f;
     return rectifier
         .input(0, SUM)
         .filter(sum -> (losesSlope || sum.isFetched()) && addsToConvolution(sum));
@@ -111,9 +109,7 @@ final class ActivationTraps {
                       && !x.mayBeLaterOutput()
                       && product.factors.stream().noneMatch(Operand::mayBeLaterOutput)
                       && !(x.isFetched() && followsConvolution(x))
-                      && !(x.is(SUM)
-                          && addsToConvolution(x)
-                          && (x.isFetched() || (float) product.coefficient != KEPT_SLOPE))
+                      && !(x.isFetched() && x.is(SUM) && addsToConvolution(x))
                       && !takesNoActivation(x);
               return !isSound && x.value() == null && readsNodeOf(scaled, product, x);
             });

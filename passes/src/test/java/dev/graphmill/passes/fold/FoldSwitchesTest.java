@@ -31,4 +31,13 @@ class FoldSwitchesTest {
   void fedPredicateDecidesAtRunTime() {
     on("p = Const(true); " + BRANCHES + "y = Merge(a, b)").feeding("p", "false").changesNothing();
   }
+
+  @Test
+  void switchThatMayKeepSeededCallsFromBeingInlinedStays() {
+    on("def draw(x: float) { s = Shape(x); r = RandomUniform(s, dtype=float, seed=1); return r };"
+            + "p = Const(true); "
+            + BRANCHES
+            + "m = Merge(a, b); y = StatefulPartitionedCall(m, f=draw)")
+        .declines("seeded-random-op");
+  }
 }

@@ -31,6 +31,9 @@ class BarriersTest {
       MATRIX + "m = MatMul(x, float[3,3]); b = BiasAdd(m, [-1.,0.,1.]);";
   private static final String TOKENS = "p = Placeholder(shape=[18]); x = Reshape(p, [2,3,3]);";
   private static final String VOLUME = "x = Placeholder(shape=[1,2,2,2,2]);";
+  private static final String PADDED =
+      VOLUME
+          + "q = Pad(x, int32[5,2]{0,0,1,1,1,1,1,1,0,0}); a = Conv3D(q, float[1,1,1,2,1]{-1.0,-0.5}, padding=VALID, strides=[1,1,1,1,1]);";
   private static final String MISH = "s = Softplus(a); t = Tanh(s); y = Mul(a, t)";
 
   private static String norm(String axes, String varianceAxes, String epsilon, String weights) {
@@ -94,6 +97,11 @@ class BarriersTest {
             + "q = Pad(x, int32[4,2]{1,0,1,1,1,1,0,0}); y = Conv2D(q, float[2,2,3,1], "
             + WINDOW
             + ")",
+        PADDED + "y = LeakyRelu(a)",
+        PADDED + MISH,
+        PADDED + "s = Mul(a, 0.25); y = Maximum(s, a)",
+        BIASED + "also = AddV2(b, x); s = Mul(also, 0.25); y = Maximum(s, also)",
+        MATRIX + "a = Tanh(x); b = Tanh(x); w = InplaceAdd(a, [0], float[1,3]); y = Sub(w, b)",
         scores("[1,2,2,2]", "mask = Neg(n)"),
         DENSE + "y = AddV2(b, float[3,1])",
         MATRIX
@@ -109,6 +117,7 @@ class BarriersTest {
         MATRIX + "s = Mul(x, 0.25); y = Maximum(s, x)",
         gelu("0.70710677"),
         BIASED + "a = AddV2(b, x); y = Relu(a)",
+        BIASED + "a = AddV2(b, x); s = Mul(a, 0.25); y = Maximum(s, a)",
         BIASED + "a = Identity(b);" + MISH,
         NORMED + "g = Sigmoid(b); y = Mul(b, g)",
         conv3d("0,0,1,1,1,1,1,1,0,0", "i = Identity(q)", "VALID"),
