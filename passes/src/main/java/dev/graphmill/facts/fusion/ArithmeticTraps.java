@@ -40,7 +40,13 @@ final class ArithmeticTraps {
           "DepthToSpace",
           "SpaceToDepth",
           "CheckNumerics");
-  private static final OpSet ON_WAY_TO_INVERSE = KEEPS_VALUES.union(SELF_INVERSE);
+
+  /** The optimizer moves a Neg from before one of these to after it. */
+  private static final OpSet EXTREMUM = OpSet.of("Max", "Min");
+
+  private static final OpSet BETWEEN_INVERSES = KEEPS_VALUES.union(EXTREMUM);
+  private static final OpSet ON_WAY_TO_INVERSE = BETWEEN_INVERSES.union(SELF_INVERSE);
+  private static final OpSet FROM_SWITCH = Ops.ARGUMENT.union(Ops.SWITCH);
   private static final int LONGEST_CHAIN = 8;
 
   static final List<Trap> ALL =
@@ -76,20 +82,18 @@ final class ArithmeticTraps {
    * in.
    */
   private static Stream<Operand> switchedAndDoubled(Operand sum) {
-    if (sum.body.dataInputCount(sum.node) < 2) {
-      return Stream.empty();
-    }
-    Operand left = sum.input(0);
-    Operand right = sum.input(1);
-    boolean doubles =
-        left.isSameTensor(right)
-            ? left.isSwitched() || (left.is(Ops.SWITCH) && left.mayBeLaterOutput())
-            : left.body == right.body
-                && left.isSwitched()
-                && right.isSwitched()
-                && Operand.callers(left.body).stream()
-                    .anyMatch(site -> passesTwice(site, left, right));
-    return doubles ? Stream.of(right) : Stream.empty();
+    return sum.input(1, FROM_SWITCH)
+        .filter(
+            right -> sum.input(0, FROM_SWITCH).anyMatch(left -> areOneSwitchedTensor(left, right)));
+  }
+
+  private static boolean areOneSwitchedTensor(Operand left, Operand right) {
+    return left.isSameTensor(right)
+        ? left.isSwitched() || (left.is(Ops.SWITCH) && left.mayBeLaterOutput())
+        : left.body == right.body
+            && left.isSwitched()
+            && right.isSwitched()
+            && Operand.callers(left.body).stream().anyMatch(site -> passesTwice(site, left, right));
   }
 
   private static boolean passesTwice(Site site, Operand left, Operand right) {
@@ -192,7 +196,7 @@ final class ArithmeticTraps {
         .filter(
             next -> {
               Operand first = next;
-              for (int step = 0; step < LONGEST_CHAIN && first.is(KEEPS_VALUES); step++) {
+              for (int step = 0; step < LONGEST_CHAIN && first.is(BETWEEN_INVERSES); step++) {
                 first = first.input(0);
               }
               boolean isPlain =

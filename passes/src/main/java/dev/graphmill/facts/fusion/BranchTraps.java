@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.tensorflow.proto.DataType;
 
-/** The side effects that the optimizer loses around an If, a Case or a call. */
+/** The side effects that the optimizer loses around an If or a Case. */
 final class BranchTraps {
 
   static final List<Trap> ALL =
@@ -24,8 +24,7 @@ final class BranchTraps {
           new Trap(OpSet.of("Case"), BranchTraps::constantIndex).takingControls(),
           new Trap(OpSet.of("StatelessCase"), BranchTraps::constantIndexAfterState)
               .takingControls(),
-          new Trap(Ops.CONDITIONAL, BranchTraps::waitsThroughUnreadArgument).takingControls(),
-          new Trap(Ops.PARTITIONED_CALL, BranchTraps::waitsForUnreadArgument));
+          new Trap(Ops.CONDITIONAL, BranchTraps::waitsThroughUnreadArgument).takingControls());
 
   private BranchTraps() {}
 
@@ -48,26 +47,6 @@ final class BranchTraps {
             && !isHeldBySelector(choice)
         ? Stream.of(choice.input(0))
         : Stream.empty();
-  }
-
-  /**
-   * A control edge beside a data edge is dropped, and an inlined call waits for no argument that it
-   * does not read. With the data edge cut, the control edge stays.
-   */
-  private static Stream<Operand> waitsForUnreadArgument(Operand call) {
-    Body body = call.body;
-    if (!body.hasControlInputs(call.node)) {
-      return Stream.empty();
-    }
-    return IntStream.range(0, body.dataInputCount(call.node))
-        .filter(
-            slot -> {
-              int producer = body.inputNode(call.node, slot);
-              return isUnread(body, call.node, slot)
-                  && isAwaitedByControl(call, producer)
-                  && Effects.of(body.graph()).of(body).matters(producer);
-            })
-        .mapToObj(call::input);
   }
 
   /** The call that it becomes is inlined, and then waits for no argument that it does not read. */

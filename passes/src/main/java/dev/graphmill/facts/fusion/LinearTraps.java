@@ -42,7 +42,7 @@ final class LinearTraps {
           new Trap(BIAS_ADD, LinearTraps::convolutionWaits).needing(CONV_2D),
           new Trap(PER_CHANNEL.union(ADD), bias -> unsupportedOnceScaleIsGone(bias, false))
               .needing(ANY_CONVOLUTION),
-          new Trap(PER_CHANNEL.union(ADD), LinearTraps::dilatedOverPadding).needing(CONV_2D),
+          new Trap(PER_CHANNEL.union(ADD), LinearTraps::windowInPadding).needing(CONVOLUTION),
           new Trap(BIAS, LinearTraps::placedDepthwiseInFunction).needing(DEPTHWISE),
           new Trap(ADD, LinearTraps::biasIsNoVector).needing(MAT_MUL),
           new Trap(SUM, LinearTraps::transposedThenAdded).needing(MAT_MUL),
@@ -84,20 +84,15 @@ final class LinearTraps {
   }
 
   /**
-   * With oneDNN, the process crashes if a window of a dilated convolution lies wholly in padding.
-   * An empty batch has no windows, and runs only if the two are fused.
+   * With oneDNN, the process crashes if a window of the convolution lies wholly in padding. An
+   * empty batch has no windows, and may run only if the two are fused.
    */
-  private static Stream<Operand> dilatedOverPadding(Operand bias) {
-    return bias.operands(CONV_2D)
+  private static Stream<Operand> windowInPadding(Operand bias) {
+    return bias.operands(CONVOLUTION)
         .filter(
-            convolution -> {
-              long[] dilations = convolution.attrs().integers("dilations");
-              return dilations.length == 4
-                  && Arrays.stream(dilations).anyMatch(step -> step > 1)
-                  && convolution.shapeOfInput(0).dim(0) != 0
-                  && paddingsOf(convolution)
-                      .anyMatch(amounts -> coversAWindow(amounts, dilations, convolution));
-            });
+            convolution ->
+                paddingsOf(convolution).anyMatch(amounts -> coversAWindow(amounts, convolution)))
+        .filter(convolution -> convolution.shapeOfInput(0).dim(0) != 0);
   }
 
   /** The convolution's own, and that of a Pad which may be fused with it. Empty if not known. */
@@ -114,15 +109,22 @@ final class LinearTraps {
                         : new long[0]);
   }
 
-  private static boolean coversAWindow(long[] amounts, long[] dilations, Operand convolution) {
-    int height = convolution.hasChannelsFirst() ? 2 : 1;
+  /** Sizes that are not known count against a dilated convolution only, which is padded widely. */
+  private static boolean coversAWindow(long[] amounts, Operand convolution) {
+    long[] dilations = convolution.attrs().integers("dilations");
+    boolean isDilated = Arrays.stream(dilations).anyMatch(step -> step > 1);
+    if (amounts.length != 2 * dilations.length) {
+      return isDilated;
+    }
+    int first = convolution.hasChannelsFirst() ? 2 : 1;
     Shape filter = convolution.input(1).shape();
-    return amounts.length != 8
-        || IntStream.of(height, height + 1)
-            .anyMatch(
-                axis ->
-                    Math.max(amounts[2 * axis], amounts[2 * axis + 1])
-                        > Math.max(0, filter.dim(axis - height) - 1) * dilations[axis]);
+    return IntStream.range(first, first + dilations.length - 2)
+        .anyMatch(
+            axis -> {
+              long taps = filter.dim(axis - first);
+              long padding = Math.max(amounts[2 * axis], amounts[2 * axis + 1]);
+              return taps < 0 ? isDilated && padding > 0 : padding > (taps - 1) * dilations[axis];
+            });
   }
 
   /**

@@ -151,8 +151,7 @@ final class Operand {
     List<Operand> found = index < body.dataInputCount(node) ? sources(index) : new ArrayList<>();
     for (int next = 0; next < found.size() && next < MOST_CALLERS; next++) {
       Operand source = found.get(next);
-      int kept = source.inputThatMayReplaceIt();
-      if (kept >= 0) {
+      for (int kept : source.inputsThatMayReplaceIt()) {
         source.sources(kept).forEach(one -> found.add(new Operand(search, one.place, this, index)));
       }
     }
@@ -273,15 +272,12 @@ final class Operand {
    * The optimizer drops idle arithmetic, reshapes and choices, and moves a scale into a constant
    * filter.
    */
-  private int inputThatMayReplaceIt() {
+  private List<Integer> inputsThatMayReplaceIt() {
     if (is(RESHAPES)) {
-      return reader().is(RESHAPES) || !mayKeepShape() ? -1 : 0;
+      return reader().is(RESHAPES) || !mayKeepShape() ? List.of() : List.of(0);
     }
     if (is(SELECT)) {
-      Tensor condition = input(0).value();
-      return condition == null || condition.size() == 0 || !condition.isUniform()
-          ? -1
-          : condition.getLong(0) != 0 ? 1 : 2;
+      return choicesThatMayBeFixed();
     }
     for (int kept = 0; kept < 2 && (is(SCALE) || is(SHIFT)); kept++) {
       Operand factor = input(1 - kept);
@@ -289,17 +285,26 @@ final class Operand {
       if (fill != null
           && DataTypes.isFloating(fill.dtype())
           && fill.getDouble(0) == (is(SCALE) ? 1 : 0)) {
-        return kept;
+        return List.of(kept);
       }
       if (is(SCALE) && factor.mayBeConstant()) {
         Operand scaled = input(kept);
         Operand convolution = scaled.is(CONVOLUTION) ? scaled : reader();
         if (convolution.is(CONVOLUTION) && convolution.input(1).mayBeConstant()) {
-          return kept;
+          return List.of(kept);
         }
       }
     }
-    return -1;
+    return List.of();
+  }
+
+  /** A branch that is passed its own predicate has it as a constant. */
+  private List<Integer> choicesThatMayBeFixed() {
+    Tensor condition = input(0).value();
+    if (condition != null && condition.size() > 0 && condition.isUniform()) {
+      return List.of(condition.getLong(0) != 0 ? 1 : 2);
+    }
+    return input(0).isSwitched() ? List.of(1, 2) : List.of();
   }
 
   private boolean mayKeepShape() {

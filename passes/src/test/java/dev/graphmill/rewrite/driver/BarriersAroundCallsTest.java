@@ -207,19 +207,4 @@ class BarriersAroundCallsTest {
         .fetching("y", "z")
         .leaves("unfused=2, unfused_1=1");
   }
-
-  @Test
-  void callStillWaitsForAnArgumentThatItDoesNotRead() {
-    assertPasses("default")
-        .on(
-            """
-            def read(unread: float, v: float) { r = Abs(v); return r }
-            x = Placeholder(shape=[]); v = VariableV2(dtype=float, shape=[], shared_name=v); i = Assign(v, 1.0)
-            w = AssignAdd(v, x); after = Neg(x, ^w); call = PartitionedCall(after, v, ^after, f=read)
-            idle = Identity(call); y = Tanh(idle)
-            """)
-        .initializing("i")
-        .fetching("y")
-        .leaves("Identity=1");
-  }
 }

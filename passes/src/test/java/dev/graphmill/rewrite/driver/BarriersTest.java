@@ -106,6 +106,7 @@ class BarriersTest {
         DENSE + "y = AddV2(b, float[3,1])",
         MATRIX
             + "t = Tanh(x); a = Neg(t); b = Neg(a); w = InplaceAdd(b, [0], float[1,3]); y = Sub(w, t)",
+        MATRIX + "a = Neg(x); m = Min(a, 0); r = ExpandDims(m, 0); y = Neg(r)",
         MATRIX + "a = Neg(x); r = Reshape(a, [9]); y = Neg(r)");
   }
 
@@ -203,6 +204,21 @@ class BarriersTest {
         .feeding("c", "true")
         .fetching("y")
         .result();
+  }
+
+  @Test
+  void choiceByThePredicateOfABranchDoesNotHideADoubledTerm() {
+    assertPasses("default")
+        .on(
+            """
+            def add(a: float, b: float, flag: bool) { o = LogicalOr(flag, false); c = Select(o, b, a); s = AddV2(a, c); return s }
+            def first(a: float, b: float, flag: bool) { n = Neg(a); return n }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2])
+            y = StatelessIf(flag, x, x, flag, then_branch=add, else_branch=first, _lower_using_switch_merge=true)
+            """)
+        .feeding("flag", "true")
+        .fetching("y")
+        .leaves("LogicalOr=0, Identity=1");
   }
 
   @Test
