@@ -114,7 +114,7 @@ final class Inliner {
       boolean fromNode = callee.isNode(input.node());
       if (input.port() == Body.CONTROL) {
         spec.controls(fromNode ? new int[] {copy.translate(input).node()} : new int[0]);
-      } else if (gatesArguments && !fromNode) {
+      } else if (gatesArguments && !fromNode && !isHandleThatNeedNotWait(node, input)) {
         NodeSpec waiting =
             gated(NodeSpec.identity(copy.translate(input), callee.outputType(input)));
         spec.inputs(List.of(edit.addNamed(edit.reserveName(names[node] + "/input"), waiting, "")));
@@ -127,6 +127,17 @@ final class Inliner {
     }
     copy.bind(
         node, edit.addNamed(names[node], colocate(node, behindGate ? spec : gated(spec)), ""));
+  }
+
+  /**
+   * Behind an Identity, a handle has no shape for Python, which then drops the variable's gradient
+   * through a loop or a conditional. There the predicate, or any loop variable, holds up the rest.
+   */
+  private boolean isHandleThatNeedNotWait(int node, Output input) {
+    return callee.outputType(input) == DataType.DT_RESOURCE
+        && callee.callee(node) == null
+        && callee.dataInputs(node).stream()
+            .anyMatch(other -> callee.outputType(other) != DataType.DT_RESOURCE);
   }
 
   private NodeSpec gated(NodeSpec spec) {

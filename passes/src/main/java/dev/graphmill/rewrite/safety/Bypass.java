@@ -1,6 +1,7 @@
 package dev.graphmill.rewrite.safety;
 
 import dev.graphmill.facts.effects.Lowering;
+import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
@@ -96,7 +97,8 @@ public final class Bypass {
       if (body.is(reader, Ops.MERGE) || body.is(reader, Ops.RESULT)) {
         return Refusal.CONTROL_INPUTS;
       }
-      if (!Lowering.runsWhole(body, reader)) {
+      // A barrier stands for the node that it was cut from, which may be a conditional.
+      if (!Lowering.runsWhole(body, reader) || OptimizerTraps.isBarrier(body, reader)) {
         return Refusal.CHANGES_WHAT_RUNS;
       }
     }

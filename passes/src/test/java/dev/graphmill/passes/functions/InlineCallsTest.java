@@ -2,7 +2,9 @@ package dev.graphmill.passes.functions;
 
 import static dev.graphmill.testing.PassAssert.assertPass;
 import static dev.graphmill.testing.PassAssert.assertPasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.graphmill.graph.Body;
 import dev.graphmill.testing.PassAssert;
 import org.junit.jupiter.api.Test;
 
@@ -138,5 +140,25 @@ class InlineCallsTest {
             """)
         .fetching("y")
         .declines("changes-what-runs");
+  }
+
+  @Test
+  void inlinedLoopIsPassedTheHandleItself() {
+    Body top =
+        assertPass(new InlineCalls())
+            .on(
+                """
+            def test(i: int32, a: float, v: resource) { c = Less(i, 2); return c }
+            def step(i: int32, a: float, v: resource) {
+              j = AddV2(i, 1); r = ReadVariableOp(v, dtype=float); p = Mul(a, r); return j, p, v, ^r }
+            def f(a: float, v: resource) { w = While(0, a, v, cond=test, body=step, _lower_using_switch_merge=true); r = Identity(w:1, ^w); return r, ^w }
+            x = Placeholder(shape=[]); v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
+            write = AssignAddVariableOp(v, 1.0); call = StatefulPartitionedCall(x, v, ^write, f=f); y = Identity(call, ^call)
+            """)
+            .initializing("i")
+            .fetching("y")
+            .leaves("StatefulPartitionedCall=0")
+            .top();
+    assertThat(top.name(top.inputNode(top.find("w"), 2))).isEqualTo("v");
   }
 }

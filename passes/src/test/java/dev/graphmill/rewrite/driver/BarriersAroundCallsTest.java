@@ -207,4 +207,21 @@ class BarriersAroundCallsTest {
         .fetching("y", "z")
         .leaves("unfused=2, unfused_1=1");
   }
+
+  @Test
+  void gateBeforeABarrierLeavesNothingForASecondRun() {
+    assertPasses("default")
+        .on(
+            """
+            def first(a: float, unread: float, v: resource) { return a }
+            def f(x: float, flag: bool, v: resource) {
+              c = StatelessIf(flag, x, 0.5, v, then_branch=first, else_branch=first); return c, ^c }
+            flag = Placeholder(dtype=bool, shape=[]); x = Placeholder(shape=[2])
+            v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0); r = ReadVariableOp(v, dtype=float)
+            y = StatefulPartitionedCall(x, flag, v, ^r, f=f)
+            """)
+        .initializing("i")
+        .fetching("y")
+        .leaves("StatefulPartitionedCall=0");
+  }
 }
