@@ -116,12 +116,15 @@ public final class Lowering {
 
   /**
    * Whether a control edge into a lowered node would be lost. TensorFlow's optimizer drops one that
-   * runs beside a data edge, although there the two do not say the same.
+   * runs beside a data edge, although there the two do not say the same. A barrier on the data edge
+   * changes nothing here, or a second run would find more to do than the first.
    */
   public static boolean losesControlEdge(Body body, int source, int reader) {
     if (isLowerable(body, reader)) {
       for (int slot = 0; slot < body.dataInputCount(reader); slot++) {
-        if (body.inputNode(reader, slot) == source) {
+        int producer = body.inputNode(reader, slot);
+        if (producer == source
+            || (Barrier.isAt(body, producer) && body.inputNode(producer, 0) == source)) {
           return true;
         }
       }

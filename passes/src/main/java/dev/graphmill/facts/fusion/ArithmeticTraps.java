@@ -5,6 +5,7 @@ import static dev.graphmill.facts.fusion.Operand.BIAS_ADD;
 import static dev.graphmill.facts.fusion.Operand.CONVOLUTION;
 import static dev.graphmill.facts.fusion.Operand.SCALE;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.fusion.OptimizerTraps.Trap;
@@ -145,7 +146,7 @@ final class ArithmeticTraps {
         body.hasControlInputs(norm.node)
             || (body.is(image, Ops.IDENTITY)
                 && body.hasControlInputs(image)
-                && !OptimizerTraps.isBarrier(body, image));
+                && !Barrier.isAt(body, image));
     return waits && !norm.attrs().bool("is_training") && norm.input(4).mayBeConstant()
         ? Stream.of(norm.input(0))
         : Stream.empty();

@@ -1,6 +1,7 @@
 package dev.graphmill.facts.fusion;
 
 import dev.graphmill.facts.effects.Ancestry;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Effects;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.effects.Lowering;
@@ -16,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.tensorflow.proto.DataType;
 
-/** The side effects that the optimizer loses around an If or a Case. */
+/** The side effects that the optimizer loses around an If, a Case or a call. */
 final class BranchTraps {
 
   static final List<Trap> ALL =
@@ -24,7 +25,8 @@ final class BranchTraps {
           new Trap(OpSet.of("Case"), BranchTraps::constantIndex).takingControls(),
           new Trap(OpSet.of("StatelessCase"), BranchTraps::constantIndexAfterState)
               .takingControls(),
-          new Trap(Ops.CONDITIONAL, BranchTraps::waitsThroughUnreadArgument).takingControls());
+          new Trap(Ops.CONDITIONAL, BranchTraps::waitsThroughUnreadArgument).takingControls(),
+          new Trap(Ops.PARTITIONED_CALL, BranchTraps::waitsForUnreadArgument));
 
   private BranchTraps() {}
 
@@ -47,6 +49,26 @@ final class BranchTraps {
             && !isHeldBySelector(choice)
         ? Stream.of(choice.input(0))
         : Stream.empty();
+  }
+
+  /**
+   * A control edge beside a data edge is dropped, and an inlined call waits for no argument that it
+   * does not read. With the data edge cut, the control edge stays.
+   */
+  private static Stream<Operand> waitsForUnreadArgument(Operand call) {
+    Body body = call.body;
+    if (!body.hasControlInputs(call.node)) {
+      return Stream.empty();
+    }
+    return IntStream.range(0, body.dataInputCount(call.node))
+        .filter(
+            slot -> {
+              int producer = body.inputNode(call.node, slot);
+              return isUnread(body, call.node, slot)
+                  && isAwaitedByControl(call, producer)
+                  && Effects.of(body.graph()).of(body).matters(producer);
+            })
+        .mapToObj(call::input);
   }
 
   /** The call that it becomes is inlined, and then waits for no argument that it does not read. */
@@ -99,7 +121,7 @@ final class BranchTraps {
   private static boolean isHeldBySelector(Operand choice) {
     Body body = choice.body;
     int selector = body.inputNode(choice.node, 0);
-    if (!OptimizerTraps.isBarrier(body, selector)) {
+    if (!Barrier.isAt(body, selector)) {
       return false;
     }
     // A barrier that is a call may have left its control inputs to the Identity before it.
@@ -110,7 +132,7 @@ final class BranchTraps {
     List<Integer> held = Arrays.stream(body.controlInputs(holder)).boxed().toList();
     List<Output> awaited =
         held.stream()
-            .filter(node -> OptimizerTraps.isBarrier(body, node))
+            .filter(node -> Barrier.isAt(body, node))
             .map(barrier -> body.input(barrier, 0))
             .toList();
     return held.containsAll(OptimizerTraps.controlsAtRisk(choice))

@@ -2,6 +2,7 @@ package dev.graphmill.facts.fusion;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Functions;
 import dev.graphmill.facts.shape.Evaluator;
 import dev.graphmill.facts.shape.Shape;
@@ -177,7 +178,7 @@ final class Operand {
   }
 
   boolean isCut() {
-    return attrs().has(OptimizerTraps.KEEP);
+    return attrs().has(Barrier.KEEP);
   }
 
   boolean isFed() {
@@ -335,7 +336,7 @@ final class Operand {
     int port = at.tensor().port();
     GraphFunction callee = body.callee(node);
     if (body.is(node, TRANSPARENT)) {
-      if (port < body.dataInputCount(node) && !body.attrs(node).has(OptimizerTraps.KEEP)) {
+      if (port < body.dataInputCount(node) && !body.attrs(node).has(Barrier.KEEP)) {
         into.add(new Place(body, body.input(node, port), at.calls()));
       }
     } else if (callee != null) {

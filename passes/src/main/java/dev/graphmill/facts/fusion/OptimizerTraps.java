@@ -5,7 +5,6 @@ import dev.graphmill.facts.protect.Protection;
 import dev.graphmill.facts.shape.Shapes;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
-import dev.graphmill.graph.GraphFunction;
 import dev.graphmill.graph.Output;
 import dev.graphmill.graph.Site;
 import dev.graphmill.limits.Deadline;
@@ -30,8 +29,6 @@ import java.util.stream.Stream;
  * a caller's choice of fetches can prune that away. Breaking a pattern in vain costs one node.
  */
 public final class OptimizerTraps {
-  /** TensorFlow's optimizer neither removes a node with this attribute nor looks through it. */
-  public static final String KEEP = "_grappler_do_not_remove";
 
   /**
    * One input of a node.
@@ -96,14 +93,6 @@ public final class OptimizerTraps {
     this.protection = protection;
     this.shapes = shapes;
     this.isFusable = isFusable;
-  }
-
-  /** Whether the node is the Identity that cuts a trap, or the call of a function that holds it. */
-  public static boolean isBarrier(Body body, int node) {
-    GraphFunction callee = body.callee(node);
-    return callee != null
-        ? callee.attrs().has(KEEP) && body.dataInputCount(node) == 1
-        : body.is(node, Ops.IDENTITY) && body.attrs(node).has(KEEP);
   }
 
   /**

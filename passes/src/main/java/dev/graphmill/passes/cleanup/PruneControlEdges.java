@@ -1,7 +1,7 @@
 package dev.graphmill.passes.cleanup;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Lowering;
-import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.IntList;
 import dev.graphmill.ops.OpSet;
@@ -58,7 +58,7 @@ public final class PruneControlEdges implements BodyPass {
           || body.is(node, LENIENT)
           || !body.op(node).isRegistered()
           // A barrier holds its control inputs because TensorFlow would lose them elsewhere.
-          || OptimizerTraps.isBarrier(body, node)) {
+          || Barrier.isAt(body, node)) {
         continue;
       }
       search = search == null ? new PathSearch(body, rewriter) : search;

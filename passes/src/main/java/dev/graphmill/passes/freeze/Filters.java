@@ -1,6 +1,6 @@
 package dev.graphmill.passes.freeze;
 
-import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.NodeSpec;
 import dev.graphmill.graph.Output;
@@ -86,8 +86,7 @@ final class Filters {
               || body.dataInputs(bias).stream().anyMatch(input -> isVector(rewriter, input, rank));
       if (addsVector && !rewriter.isProtected(bias) && !isUnfused(body, bias)) {
         NodeSpec fence =
-            NodeSpec.identity(Output.of(bias), body.outputType(bias, 0))
-                .attr(OptimizerTraps.KEEP, true);
+            NodeSpec.identity(Output.of(bias), body.outputType(bias, 0)).attr(Barrier.KEEP, true);
         rewriter
             .unreviewed()
             .replaceUses(Output.of(bias), rewriter.unreviewed().add(bias, "unfused", fence));
@@ -97,7 +96,7 @@ final class Filters {
 
   private static boolean isUnfused(Body body, int bias) {
     return Arrays.stream(body.consumers(bias))
-        .allMatch(reader -> body.attrs(reader).has(OptimizerTraps.KEEP));
+        .allMatch(reader -> body.attrs(reader).has(Barrier.KEEP));
   }
 
   private static boolean isVector(Rewriter rewriter, Output tensor, int mostRank) {

@@ -2,7 +2,7 @@ package dev.graphmill.passes.freeze;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.shape.Shape;
 import dev.graphmill.graph.AttrValues;
 import dev.graphmill.graph.Attrs;
@@ -107,14 +107,14 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
         // In a caller's graph it is a constant again, and could complete a faulty fusion unseen.
         NodeSpec opaque =
             NodeSpec.identity(Output.of(requireNonNull(twins.get(node))), type)
-                .attr(OptimizerTraps.KEEP, true);
+                .attr(Barrier.KEEP, true);
         twins.put(node, rewriter.unreviewed().addNamed(top.name(node), opaque, ""));
       }
     }
     for (int node : copied) {
       NodeSpec spec = NodeSpec.copyOf(top, node).without(Attrs.COLOCATION);
       if (top.is(node, Ops.ANY_IDENTITY) && graph.of(top).isProtected(node)) {
-        spec.attr(OptimizerTraps.KEEP, true); // or a second run would find something to remove
+        spec.attr(Barrier.KEEP, true); // or a second run would find something to remove
       }
       twins.put(node, rewriter.unreviewed().addNamed(top.name(node), spec, ""));
     }
@@ -219,7 +219,7 @@ record SignatureFunction(String name, Ends ends, List<Integer> captured) {
               node,
               NodeSpec.identity(values.get(slot), body.outputType(node, 0))
                   .inherit(body.attrs(node), Attrs.OUTPUT_SHAPES)
-                  .attr(OptimizerTraps.KEEP, true));
+                  .attr(Barrier.KEEP, true));
     }
   }
 }

@@ -2,7 +2,7 @@ package dev.graphmill.passes.inference;
 
 import static dev.graphmill.rewrite.NodePattern.op;
 
-import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.OpSet;
@@ -63,8 +63,7 @@ public final class FoldOutputScales extends PatternPass {
     }
     if (affine.length() == 0 || (affine.length() == 1 && match.body().is(first, BIAS_ADD))) {
       edit.refuse(affine.next() == Body.NONE ? Refusal.SHARED.label() : "not-per-channel");
-    } else if (affine.next() != Body.NONE
-        && OptimizerTraps.isBarrier(match.body(), affine.next())) {
+    } else if (affine.next() != Body.NONE && Barrier.isAt(match.body(), affine.next())) {
       edit.refuse(Refusal.FUSED_KERNEL); // an earlier run left this arithmetic, and cut it in two
     } else if (new EmptyImages(match.rewriter()).needBroadcast(linear, affine)) {
       edit.refuse("may-broadcast");

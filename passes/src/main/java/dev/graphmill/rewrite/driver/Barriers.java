@@ -1,5 +1,6 @@
 package dev.graphmill.rewrite.driver;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.facts.fusion.ConstantLoops;
 import dev.graphmill.facts.fusion.OptimizerTraps;
@@ -132,7 +133,7 @@ final class Barriers {
       // overwritten.
       identity.attr(READER, place.body().name(reader));
     }
-    return addBefore(rewriter, reader, identity.attr(OptimizerTraps.KEEP, true), place.controls());
+    return addBefore(rewriter, reader, identity.attr(Barrier.KEEP, true), place.controls());
   }
 
   private Output addCall(Rewriter rewriter, int reader, Place place) {
@@ -156,10 +157,10 @@ final class Barriers {
     function
         .node("identity", "Identity", List.of(function.argument("input", type)))
         .mergeFrom(attrs)
-        .putAttr(OptimizerTraps.KEEP, AttrValues.of(true));
+        .putAttr(Barrier.KEEP, AttrValues.of(true));
     FunctionDef plain = function.returning(List.of("identity:output:0"), List.of(type)).build();
     return graph
-        .addFunction(plain.toBuilder().putAttr(OptimizerTraps.KEEP, AttrValues.of(true)).build())
+        .addFunction(plain.toBuilder().putAttr(Barrier.KEEP, AttrValues.of(true)).build())
         .name();
   }
 

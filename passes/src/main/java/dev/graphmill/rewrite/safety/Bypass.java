@@ -1,7 +1,7 @@
 package dev.graphmill.rewrite.safety;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Lowering;
-import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
@@ -98,7 +98,7 @@ public final class Bypass {
         return Refusal.CONTROL_INPUTS;
       }
       // A barrier stands for the node that it was cut from, which may be a conditional.
-      if (!Lowering.runsWhole(body, reader) || OptimizerTraps.isBarrier(body, reader)) {
+      if (!Lowering.runsWhole(body, reader) || Barrier.isAt(body, reader)) {
         return Refusal.CHANGES_WHAT_RUNS;
       }
     }

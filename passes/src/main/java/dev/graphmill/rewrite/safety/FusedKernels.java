@@ -2,8 +2,8 @@ package dev.graphmill.rewrite.safety;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.effects.Lowering;
-import dev.graphmill.facts.fusion.OptimizerTraps;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.FactKey;
 import dev.graphmill.graph.IntList;
@@ -189,7 +189,7 @@ final class FusedKernels {
       }
       if (leaves
           || body.is(node, BIASES)
-          || (Lowering.isLowerable(body, node) && !OptimizerTraps.isBarrier(body, node))
+          || (Lowering.isLowerable(body, node) && !Barrier.isAt(body, node))
           || between.size() > REACH) {
         meetsBias = true;
         continue;

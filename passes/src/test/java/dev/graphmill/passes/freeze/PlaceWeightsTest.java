@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.graphmill.engine.Mill;
 import dev.graphmill.engine.MillPlan;
-import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.facts.protect.Endpoints;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Graph;
@@ -271,7 +271,7 @@ class PlaceWeightsTest {
             """);
 
     Body top = verified("serve").top();
-    assertThat(top.attrs(top.inputNode(top.find("y"), 0)).bool(OptimizerTraps.KEEP)).isTrue();
+    assertThat(top.attrs(top.inputNode(top.find("y"), 0)).bool(Barrier.KEEP)).isTrue();
   }
 
   @Test

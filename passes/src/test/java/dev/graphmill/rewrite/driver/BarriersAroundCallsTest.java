@@ -224,4 +224,19 @@ class BarriersAroundCallsTest {
         .fetching("y")
         .leaves("StatefulPartitionedCall=0");
   }
+
+  @Test
+  void callStillWaitsForAnArgumentThatItNoLongerReads() {
+    assertPasses("default")
+        .on(
+            """
+            def relu(a: float) { r = Relu(a); return r }
+            def f(a: float, v: float) { dead = StatefulPartitionedCall(a, f=relu); r = Abs(v); return r }
+            x = Placeholder(shape=[]); v = VariableV2(dtype=float, shape=[], shared_name=v); i = Assign(v, 1.0)
+            w = AssignAdd(v, x); after = Neg(x, ^w); call = StatefulPartitionedCall(after, v, ^after, f=f); y = Tanh(call)
+            """)
+        .initializing("i")
+        .fetching("y")
+        .leaves("Relu=0, Identity=1");
+  }
 }

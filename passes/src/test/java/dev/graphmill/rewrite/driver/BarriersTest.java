@@ -3,7 +3,7 @@ package dev.graphmill.rewrite.driver;
 import static dev.graphmill.testing.PassAssert.assertPasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.graphmill.facts.fusion.OptimizerTraps;
+import dev.graphmill.facts.effects.Barrier;
 import dev.graphmill.graph.Body;
 import dev.graphmill.programs.Served;
 import dev.graphmill.testing.GraphText;
@@ -136,8 +136,7 @@ class BarriersTest {
   @ParameterizedTest
   @MethodSource("sound")
   void soundFusionIsLeftToTensorFlow(String text) {
-    assertThat(edited(text).getNodeList())
-        .noneMatch(node -> node.containsAttr(OptimizerTraps.KEEP));
+    assertThat(edited(text).getNodeList()).noneMatch(node -> node.containsAttr(Barrier.KEEP));
   }
 
   @Test
