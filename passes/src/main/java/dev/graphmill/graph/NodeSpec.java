@@ -188,7 +188,7 @@ public final class NodeSpec {
     return Collections.unmodifiableList(inputs);
   }
 
-  int[] controlInputs() {
+  public int[] controlInputs() {
     return controls.toArray();
   }
 

@@ -122,8 +122,11 @@ final class ArithmeticTraps {
 
   /** It is fed, or a write may wait for its copy of a variable without waiting for this reader. */
   private static boolean mustNotBeSkipped(Operand op) {
-    boolean isShared = !op.isReadDirectly() || op.body.useCount(op.node) > 1;
-    return op.isFed() || (isShared && mayCopyReference(op));
+    Operand reader = op.reader();
+    boolean isAwaited =
+        op.body.isUsed(op.node, Body.CONTROL)
+            || reader.body.isUsed(reader.body.inputNode(reader.node, op.slot), Body.CONTROL);
+    return op.isFed() || (isAwaited && mayCopyReference(op));
   }
 
   /** The optimizer aborts while it moves the second factor into the filter. */

@@ -49,6 +49,12 @@ public final class EditReview {
     if (guards.isCompiled() && !usesOnly(CompiledBodies::supports)) {
       return Refusal.COMPILED;
     }
+    for (Proposal.Added added : edit.added) {
+      // In a loop's frame a new constant waits for an old node, which may be one that goes.
+      if (Arrays.stream(added.spec().controlInputs()).anyMatch(edit.removed::contains)) {
+        return Refusal.CONTROL_DEPENDENCY;
+      }
+    }
     for (int node : edit.skipped) {
       Refusal refusal = ofSkipped(node);
       if (refusal != null) {

@@ -64,4 +64,12 @@ class FactorGeluTest {
   void roundedResultStays() {
     on(BLOCK + "z = Floor(y)").fetching("z").declines("rounded-later");
   }
+
+  @Test
+  void newScaleDoesNotWaitForANodeThatGoes() {
+    String inFrame =
+        BLOCK.replace(
+            "m = MatMul(x, float[3,4])", "in = Enter(x, frame_name=f); m = MatMul(in, float[3,4])");
+    on(inFrame).withoutTensorFlow().declines("control-dependency");
+  }
 }
