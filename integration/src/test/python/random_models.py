@@ -150,6 +150,15 @@ def observe(folder: Path, steps: Arrays, differentiate: bool) -> dict[str, Array
     return seen
 
 
+def values_as_written(folder: Path, steps: Arrays) -> Arrays | str:
+    """A second judge, for sums that cancel: the optimizer may regroup one graph and not another."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        return attempt(lambda: signature_values(tf.saved_model.load(str(folder)), steps))
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
 def difference(expected: Arrays, actual: Arrays | str, tolerance: float) -> str | None:
     if isinstance(actual, str):
         return actual
@@ -203,6 +212,10 @@ def verdicts(originals: Path, seed: int, rewritten: list[Path]) -> Iterator[str]
             ):
                 # oneDNN fuses it wrongly, or only the process that saved it knew its gradient.
                 yield "original differs here too"
+            elif not isinstance(actual, str) and not difference(
+                actual, values_as_written(originals / str(seed), steps), tolerance
+            ):
+                yield "held as the original is written"
             else:
                 source = source_of(seed) if is_formula(seed) else layered_source(seed)
                 print(f"seed {seed}, {folder.name}, {use}: {fault}\n  {source}")
