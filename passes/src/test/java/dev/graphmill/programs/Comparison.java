@@ -258,18 +258,23 @@ final class Comparison {
   }
 
   private double[] sensitivity(Setting setting, int results) {
-    Answer right = rightAnswer(setting);
-    if (sensitivity == null && right.ran()) {
-      boolean plainRuns = original(Setting.PLAIN).ran();
-      sensitivity =
-          Sensitivity.of(
-              original,
-              feeds,
-              right.tensors(),
-              (graph, values) ->
-                  plainRuns
-                      ? run(graph, values, Setting.PLAIN, Setting.PLAIN)
-                      : runUnfused(graph, values));
+    if (sensitivity == null) {
+      // An original that runs only once a failing check is pruned is measured without its checks.
+      boolean runs = rightAnswer(setting).ran();
+      GraphDef measured = runs ? original : WithoutChecks.of(original);
+      Answer right = runs ? rightAnswer(setting) : answer(measured, Setting.PLAIN);
+      boolean plainRuns = answer(measured, Setting.PLAIN).ran();
+      if (right.ran()) {
+        sensitivity =
+            Sensitivity.of(
+                measured,
+                feeds,
+                right.tensors(),
+                (graph, values) ->
+                    plainRuns
+                        ? run(graph, values, Setting.PLAIN, Setting.PLAIN)
+                        : runUnfused(graph, values));
+      }
     }
     return sensitivity == null ? new double[results] : sensitivity;
   }

@@ -5,6 +5,7 @@ import dev.graphmill.facts.effects.Lowering;
 import dev.graphmill.graph.Body;
 import dev.graphmill.graph.Output;
 import dev.graphmill.ops.Ops;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 
@@ -105,6 +106,13 @@ public final class Bypass {
     boolean edgesDiffer =
         body.is(input.node(), Ops.SWITCH) || !Lowering.runsWhole(body, input.node());
     if (edgesDiffer && Lowering.gainsControlInputs(body, reader)) {
+      return Refusal.CHANGES_WHAT_RUNS;
+    }
+    // The data edge would come to run beside a control edge, which TensorFlow then drops.
+    if (Lowering.isLowerable(body, reader)
+        && Arrays.stream(body.controlInputs(reader)).anyMatch(source -> source == input.node())
+        && !Lowering.losesControlEdge(body, input.node(), reader)
+        && guards.matters(input.node())) {
       return Refusal.CHANGES_WHAT_RUNS;
     }
     return body.is(reader, Ops.RESULT) && hidesLoopVariable(guards, input, reader)

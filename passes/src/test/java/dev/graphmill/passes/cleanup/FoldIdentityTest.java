@@ -81,4 +81,19 @@ class FoldIdentityTest {
         .fetching("y")
         .leaves("Identity=2");
   }
+
+  @Test
+  void identityKeepsAnArgumentApartFromTheControlEdgeOfItsCall() {
+    assertPass(new FoldIdentity())
+        .on(
+            """
+            def add(x: float, v: resource) { w = AssignAddVariableOp(v, 1.0); return x, ^w }
+            x = Placeholder(shape=[2]); v = VarHandleOp(dtype=float, shape=[], shared_name=v); i = AssignVariableOp(v, 1.0)
+            first = StatefulPartitionedCall(x, v, f=add); same = Identity(first)
+            y = StatefulPartitionedCall(same, v, ^first, f=add)
+            """)
+        .initializing("i")
+        .fetching("y")
+        .declines("changes-what-runs");
+  }
 }
