@@ -101,6 +101,7 @@ final class LinearTraps {
         ? Stream.of(convolution.attrs().integers("explicit_paddings"))
         : convolution
             .input(0, PAD)
+            .filter(pad -> convolution.attrs().string("padding").equals("VALID"))
             .map(pad -> pad.input(1).value())
             .map(
                 amounts ->

@@ -220,16 +220,16 @@ class BarriersAtConvolutionsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 0", "2, 1"})
-  void windowInThePaddingStaysApartFromItsFoldedNorm(int padding, int barriers) {
+  @CsvSource({"1, VALID, 0", "2, VALID, 1", "2, SAME, 0"})
+  void windowInThePaddingStaysApartFromItsFoldedNorm(int amount, String padding, int barriers) {
     assertPasses("inference")
         .on(
             """
             x = Placeholder(shape=[1,2,4,2]); p = Pad(x, int32[4,2]{0,0,0,1,0,%d,0,0})
-            c = Conv2D(p, float[3,2,2,1], padding=VALID, strides=[1,2,2,1]); d = RealDiv(c, 0.5)
+            c = Conv2D(p, float[3,2,2,1], padding=%s, strides=[1,2,2,1]); d = RealDiv(c, 0.5)
             y = FusedBatchNormV3(d, float[1], float[1], float[1], float[1], is_training=false)
             """
-                .formatted(padding))
+                .formatted(amount, padding))
         .fetching("y")
         .leaves("FusedBatchNormV3=0, Identity=" + barriers);
   }
